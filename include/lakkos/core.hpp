@@ -1,0 +1,4 @@
+#pragma once
+
+#include <lakkos/core/error.hpp>
+#include <lakkos/core/version.hpp>
