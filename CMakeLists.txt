@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25...3.31)
+
+include(cmake/version.cmake)
+project(
+  lakkos
+  VERSION ${lakkos_header_version}
+  DESCRIPTION "Header-only building blocks on Kokkos"
+  LANGUAGES CXX)
+
+include(cmake/options.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/add_component.cmake)
+
+lakkos_add_component(lakkos PACKAGES Kokkos LIBRARIES Kokkos::kokkos)
+lakkos_add_component(io PACKAGES Iconv fmt LIBRARIES Iconv::Iconv fmt::fmt)
+
+if(LAKKOS_INSTALL)
+  include(cmake/install.cmake)
+endif()
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+  lakkos_require_components(${LAKKOS_COMPONENTS})
+elseif(BUILD_TESTING OR LAKKOS_BUILD_EXAMPLES OR LAKKOS_BUILD_BENCHMARKS)
+  include(cmake/programs.cmake)
+endif()

@@ -1,0 +1,42 @@
+# Everything that compiles: examples, benchmarks and tests. No setting here reaches a user's build.
+
+set(CMAKE_CXX_STANDARD 20 CACHE STRING "The C++ standard of the tests, examples and benchmarks")
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+lakkos_require_components(${lakkos_components})
+lakkos_require(CLI11 CLI11::CLI11)
+lakkos_require(nlohmann_json nlohmann_json::nlohmann_json)
+if(BUILD_TESTING)
+  lakkos_require(Catch2 Catch2::Catch2)
+  enable_testing()
+endif()
+
+# An installed Kokkos ignores the option, and the GPU tests would pass without touching a GPU.
+if("$CACHE{Kokkos_ENABLE_CUDA}" AND Kokkos_FOUND AND NOT "CUDA" IN_LIST Kokkos_DEVICES)
+  message(FATAL_ERROR "The Kokkos in ${Kokkos_DIR} has no CUDA backend. Set Kokkos_ROOT to one "
+                      "that has, or CMAKE_DISABLE_FIND_PACKAGE_Kokkos=ON to download one.")
+endif()
+
+# After the dependencies, so that a downloaded one is not held to our warnings.
+add_compile_options(-Wall -Wextra)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${LAKKOS_WARNINGS_AS_ERRORS})
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+function(lakkos_add_subdirectories)
+  file(GLOB lists CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
+if(LAKKOS_BUILD_EXAMPLES OR BUILD_TESTING)
+  add_subdirectory(examples)
+endif()
+if(LAKKOS_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

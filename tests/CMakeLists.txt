@@ -1,0 +1,12 @@
+include(support/add_tests.cmake)
+
+list(TRANSFORM lakkos_components PREPEND lakkos:: OUTPUT_VARIABLE lakkos_all_libraries)
+
+add_library(lakkos_test_support INTERFACE)
+target_include_directories(lakkos_test_support INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}"
+                                                         "${lakkos_SOURCE_DIR}/include")
+
+add_library(lakkos_kokkos_main OBJECT support/kokkos_main.cpp)
+target_link_libraries(lakkos_kokkos_main PUBLIC Catch2::Catch2 Kokkos::kokkos)
+
+lakkos_add_subdirectories()

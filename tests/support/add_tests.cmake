@@ -1,0 +1,54 @@
+# A downloaded Catch2 keeps its CMake module among its sources.
+if(TARGET Catch2)
+  get_target_property(catch2_source_dir Catch2 SOURCE_DIR)
+  list(APPEND CMAKE_MODULE_PATH "${catch2_source_dir}/../extras")
+endif()
+include(Catch)
+
+# lakkos_add_tests(<component> [KOKKOS] SOURCES <file>... [LIBRARIES <target>...])
+#
+# Builds test_<component> and registers its cases as "<component>: <case>". Those tagged [full] get
+# the label `full`, and the others `unit`. KOKKOS links lakkos::lakkos and initialises Kokkos.
+function(lakkos_add_tests component)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "KOKKOS" "" "SOURCES;LIBRARIES")
+  set(target test_${component})
+
+  add_executable(${target} ${arg_SOURCES})
+  target_link_libraries(${target} PRIVATE lakkos_test_support ${arg_LIBRARIES})
+  if(arg_KOKKOS)
+    target_link_libraries(${target} PRIVATE lakkos::lakkos lakkos_kokkos_main)
+  else()
+    target_link_libraries(${target} PRIVATE Catch2::Catch2WithMain)
+  endif()
+
+  # PRE_TEST, because listing the cases starts Kokkos, and a build machine may have no GPU driver.
+  set(common TEST_PREFIX "${component}: " DISCOVERY_MODE PRE_TEST PROPERTIES SKIP_RETURN_CODE 4)
+  catch_discover_tests(${target} TEST_SPEC "~[full]" ${common} LABELS unit)
+  catch_discover_tests(${target} TEST_SPEC "[full]" ${common} LABELS full)
+endfunction()
+
+# Registers a test that builds `target`. Such tests take turns, as they share one build tree.
+function(lakkos_add_build_test name target)
+  add_test(NAME "${name}" COMMAND "${CMAKE_COMMAND}" --build "${lakkos_BINARY_DIR}"
+                                  --config $<CONFIG> --target ${target})
+  set_tests_properties("${name}" PROPERTIES RESOURCE_LOCK build_tree)
+endfunction()
+
+# lakkos_add_compile_failure(<name> SOURCE <file> [DEFINE <macro>] MESSAGE <regex>
+#                            [LIBRARIES <target>...])
+#
+# Registers a test that passes when compiling the file, with the macro defined, prints the message.
+function(lakkos_add_compile_failure name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "SOURCE;DEFINE;MESSAGE" "LIBRARIES")
+  if(NOT arg_MESSAGE)
+    message(FATAL_ERROR "The compile failure \"${name}\" needs a MESSAGE.")
+  endif()
+  string(MAKE_C_IDENTIFIER "misuse_${name}" target)
+
+  add_library(${target} OBJECT EXCLUDE_FROM_ALL ${arg_SOURCE})
+  target_compile_definitions(${target} PRIVATE ${arg_DEFINE})
+  target_link_libraries(${target} PRIVATE lakkos::lakkos lakkos_test_support ${arg_LIBRARIES})
+
+  lakkos_add_build_test("misuse: ${name}" ${target})
+  set_tests_properties("misuse: ${name}" PROPERTIES PASS_REGULAR_EXPRESSION "${arg_MESSAGE}")
+endfunction()
