@@ -1,0 +1,45 @@
+# These tests use lakkos from outside, as a user's project does. Each runs one script of steps/.
+
+# What was downloaded into this build must be installed before an outside project can find it.
+set(downloaded_builds "")
+set(package_dirs "")
+foreach(package IN LISTS lakkos_pinned_packages)
+  string(TOLOWER ${package} lower)
+  if(EXISTS "${FETCHCONTENT_BASE_DIR}/${lower}-build")
+    list(APPEND downloaded_builds "${FETCHCONTENT_BASE_DIR}/${lower}-build")
+  elseif(${package}_DIR)
+    list(APPEND package_dirs "-D${package}_DIR=${${package}_DIR}")
+  endif()
+endforeach()
+configure_file(run_step.cmake.in run_step.cmake @ONLY)
+
+# add_package_test(<name> <script> [<variable>=<value>...])
+function(add_package_test name script)
+  string(MAKE_C_IDENTIFIER "${name}" folder)
+  list(TRANSFORM ARGN PREPEND -D)
+  add_test(NAME "package: ${name}"
+           COMMAND "${CMAKE_COMMAND}" "-Dwork=${CMAKE_CURRENT_BINARY_DIR}/${folder}" ${ARGN}
+                   "-Dstep=${CMAKE_CURRENT_SOURCE_DIR}/steps/${script}.cmake"
+                   -P "${CMAKE_CURRENT_BINARY_DIR}/run_step.cmake")
+  if(script STREQUAL "install")
+    set_tests_properties("package: ${name}" PROPERTIES FIXTURES_SETUP installed)
+  else()
+    set_tests_properties("package: ${name}" PROPERTIES FIXTURES_REQUIRED installed)
+  endif()
+endfunction()
+
+add_package_test("installs without compiling, and holds no absolute path" install)
+add_package_test("components are looked up only on request" components)
+
+file(GLOB hellos CONFIGURE_DEPENDS RELATIVE "${lakkos_SOURCE_DIR}/examples"
+     "${lakkos_SOURCE_DIR}/examples/hello_*")
+foreach(hello IN LISTS hellos)
+  add_package_test("${hello} builds when copied out alone" hello name=${hello})
+endforeach()
+
+if("hello_lattice" IN_LIST hellos)
+  add_package_test("find_package from a moved install" consume way=find_package)
+  add_package_test("add_subdirectory" consume way=add_subdirectory)
+  add_package_test("FetchContent from a git URL" consume way=FetchContent)
+  add_package_test("a plain include path" consume way=include_path)
+endif()

@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.25)
+project(components LANGUAGES CXX)
+
+if(checkout)
+  set(LAKKOS_COMPONENTS ${request})
+  add_subdirectory("${checkout}" lakkos)
+else()
+  separate_arguments(request)
+  find_package(lakkos REQUIRED ${request})
+endif()
+
+set(present "")
+foreach(target IN ITEMS lakkos::lakkos lakkos::io Kokkos::kokkos fmt::fmt)
+  if(TARGET ${target})
+    string(APPEND present " ${target}")
+  endif()
+endforeach()
+message(STATUS "Targets:${present}.")

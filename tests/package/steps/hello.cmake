@@ -1,0 +1,15 @@
+file(COPY "${checkout}/examples/${name}" DESTINATION "${work}")
+
+file(GLOB_RECURSE sources "${work}/${name}/*.cpp" "${work}/${name}/*.hpp")
+set(lines 0)
+foreach(source IN LISTS sources)
+  file(READ "${source}" text)
+  string(REGEX REPLACE "[^\n]" "" breaks "${text}")
+  string(LENGTH "${breaks}" count)
+  math(EXPR lines "${lines} + ${count}")
+endforeach()
+if(lines GREATER_EQUAL 60)
+  message(FATAL_ERROR "${name} has ${lines} lines. A starting point has fewer than 60.")
+endif()
+
+build_and_run("${work}/${name}" ${name})
