@@ -1,0 +1,87 @@
+# Finding the tools and packages that a command needs, and fetching those that are missing.
+# shellcheck shell=bash disable=SC2034,SC2154
+
+# require_tool COMMAND DEBIAN_PACKAGE
+require_tool() {
+  have "$1" || debian_install "$2" || die "$1 is needed: install $2, or load its module"
+}
+
+require_build_tools() {
+  [[ -n ${CXX:-} ]] || require_tool c++ g++
+  require_tool cmake cmake
+  have make || require_tool ninja ninja-build
+  if have ninja; then
+    export CMAKE_GENERATOR=Ninja
+  else
+    unset CMAKE_GENERATOR
+  fi
+}
+
+# Writes the toolchain file, and lists the packages that were not found in `missing`.
+probe() {
+  configure_folder "$deps/probe" -S "$helpers/probe" -Ddeps="$deps"
+}
+
+# provide PACKAGE...
+# Each is taken from the machine, else built from its pinned release, else unpacked from Debian.
+provide() {
+  lock
+  require_build_tools
+  probe
+
+  local package repository upstream="" fetched=()
+  for package; do
+    repository=$(sed -n "s/^$package //p" "$deps/probe/missing")
+    [[ -n $repository ]] || continue
+    if [[ -z $upstream ]]; then
+      upstream=false
+      if GIT_TERMINAL_PROMPT=0 timeout 15 git ls-remote "$repository" HEAD &>/dev/null; then
+        upstream=true
+      fi
+    fi
+
+    if $upstream; then
+      build_upstream "$package" "$repository"
+    elif is_debian; then
+      debian_provide "$package"
+    else
+      die "found no usable $package, and cannot reach $repository: set ${package}_ROOT"
+    fi
+    fetched+=("$package")
+  done
+
+  ((${#fetched[@]})) || return 0
+  probe
+  for package in "${fetched[@]}"; do
+    ! grep -q "^$package " "$deps/probe/missing" || die "CMake rejects $deps/packages/$package"
+  done
+}
+
+# A package is assembled in `staging` and appears by one rename, so none is ever half there.
+staging=$deps/staging
+begin_staging() { rm -rf "$staging" && mkdir -p "$staging/prefix"; }
+finish_staging() {
+  mkdir -p "$(dirname "$1")"
+  [[ ! -e $1 ]] || mv "$1" "$staging/replaced"
+  mv "$staging/prefix" "$1"
+  rm -rf "$staging"
+}
+
+# build_upstream PACKAGE REPOSITORY
+build_upstream() {
+  say "building $1 from $2 into .deps/ (once; this can take minutes)"
+  begin_staging
+  quietly cmake -S "$helpers/upstream" -B "$staging/build" -Dpackage="$1" \
+    -DCMAKE_INSTALL_PREFIX="$staging/prefix/usr"
+  CMAKE_BUILD_PARALLEL_LEVEL=$jobs quietly cmake --build "$staging/build"
+  finish_staging "$deps/packages/$1"
+}
+
+# Sets `clang_bin` to the folder of a Clang that compiles C++20 ranges; fails if there is none.
+provide_clang() {
+  if have clang++ && (($(clang++ -dumpversion | cut -d. -f1) >= 16)); then
+    clang_bin=$(dirname "$(command -v clang++)")
+  else
+    is_debian && debian_provide_clang
+  fi
+}
