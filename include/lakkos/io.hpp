@@ -1,0 +1,7 @@
+#pragma once
+
+#include <lakkos/io/column.hpp>
+#include <lakkos/io/names.hpp>
+#include <lakkos/io/progress.hpp>
+#include <lakkos/io/table.hpp>
+#include <lakkos/io/table_options.hpp>

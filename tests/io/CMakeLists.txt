@@ -1,0 +1,3 @@
+lakkos_add_tests(io
+  SOURCES column.cpp fuzz.cpp progress.cpp round_trip.cpp table.cpp
+  LIBRARIES lakkos::io)
