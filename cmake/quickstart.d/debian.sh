@@ -115,6 +115,8 @@ debian_provide_clang() {
     open_archive
     stage "$(os_release VERSION_CODENAME)" clang-19 clang-tidy-19 libclang-common-19-dev \
       libclang-cpp19 libllvm19 libomp-19-dev libomp5-19
+    # The programs look for it beside themselves, and otherwise only in the system's folders.
+    ln -rs "$staging"/prefix/usr/lib/*/libLLVM.so.19* "$staging/prefix/usr/lib/llvm-19/lib"
     finish_staging "$deps/llvm"
   fi
   "$clang_bin/clang++" --version &>/dev/null || debian_install libedit2 libxml2 libz3-4
