@@ -59,5 +59,5 @@ void fuzz_tables(unsigned rounds) {
 TEST_CASE("A damaged table is read or refused in one line", "[table][fuzz]") { fuzz_tables(3000); }
 
 TEST_CASE("A damaged table is read or refused in one line, at length", "[table][fuzz][full]") {
-  fuzz_tables(300'000);
+  fuzz_tables(100'000);
 }

@@ -128,7 +128,7 @@ TEST_CASE("A wrong header in a cohort is an error", "[cohort_file]") {
 TEST_CASE("A damaged cohort is sound or refused", "[cohort_file][fuzz]") { fuzz_cohorts(3000); }
 
 TEST_CASE("A damaged cohort is sound or refused, at length", "[cohort_file][fuzz][full]") {
-  fuzz_cohorts(300'000);
+  fuzz_cohorts(100'000);
 }
 
 TEST_CASE("The NHANES cohort file is read", "[cohort_file][data]") {

@@ -37,6 +37,8 @@ class Progress {
 
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
+  Progress(Progress&&) = delete;
+  Progress& operator=(Progress&&) = delete;
 
   ~Progress() {
     if (shown_) write("\r\x1b[K");
