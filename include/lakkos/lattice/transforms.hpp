@@ -1,0 +1,51 @@
+#pragma once
+
+#include <lakkos/core/concepts.hpp>
+#include <lakkos/lattice/detail/sweep.hpp>
+#include <lakkos/lattice/detail/transform_view.hpp>
+#include <lakkos/lattice/tiling.hpp>
+
+// Each transform works in place along the View's last index, whose extent must be 2^N, in
+// N·2^(N-1) additions per row. None fences or allocates, and all throw `InvalidArgument` for
+// another extent. Contiguous rows take the tiled path; other layouts take a pass per bit.
+namespace lakkos::lattice {
+
+/// A writable View of rank 1 or more, whose values can be added and subtracted.
+template <class T>
+concept Transformable = AnyView<T> &&(T::rank() >= 1) && requires(typename T::value_type& value) {
+  value += value;
+  value -= value;
+};
+
+/// Replaces `values(s)` by the sum of `values(t)` over all t ⊆ s.
+template <ExecutionSpace Exec, Transformable Values>
+void subset_zeta(const Exec& exec, const Values& values,
+                 const Tiling& tiling = default_tiling<Exec>) {
+  detail::transform_view<detail::SubsetZeta>("lakkos::lattice::subset_zeta", exec, values, tiling);
+}
+
+/// Replaces `values(s)` by the sum of `values(t)` over all t ⊇ s.
+template <ExecutionSpace Exec, Transformable Values>
+void superset_zeta(const Exec& exec, const Values& values,
+                   const Tiling& tiling = default_tiling<Exec>) {
+  detail::transform_view<detail::SupersetZeta>("lakkos::lattice::superset_zeta", exec, values,
+                                               tiling);
+}
+
+/// The inverse of `subset_zeta`.
+template <ExecutionSpace Exec, Transformable Values>
+void subset_moebius(const Exec& exec, const Values& values,
+                    const Tiling& tiling = default_tiling<Exec>) {
+  detail::transform_view<detail::SubsetMoebius>("lakkos::lattice::subset_moebius", exec, values,
+                                                tiling);
+}
+
+/// The inverse of `superset_zeta`.
+template <ExecutionSpace Exec, Transformable Values>
+void superset_moebius(const Exec& exec, const Values& values,
+                      const Tiling& tiling = default_tiling<Exec>) {
+  detail::transform_view<detail::SupersetMoebius>("lakkos::lattice::superset_moebius", exec, values,
+                                                  tiling);
+}
+
+}  // namespace lakkos::lattice
