@@ -1,0 +1,12 @@
+#pragma once
+
+// Cohort files are read by <lakkos/screening/cohort_file.hpp>, which needs the lakkos::io target.
+
+#include <lakkos/lattice.hpp>
+#include <lakkos/screening/assay.hpp>
+#include <lakkos/screening/classify.hpp>
+#include <lakkos/screening/observe.hpp>
+#include <lakkos/screening/procedure.hpp>
+#include <lakkos/screening/rules.hpp>
+#include <lakkos/screening/select.hpp>
+#include <lakkos/screening/simulation.hpp>

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <lakkos/core/concepts.hpp>
+#include <lakkos/lattice/containers.hpp>
+#include <lakkos/lattice/update.hpp>
+#include <lakkos/screening/assay.hpp>
+#include <lakkos/screening/detail/response.hpp>
+
+#include <initializer_list>
+#include <span>
+
+namespace lakkos::screening {
+
+/// Updates `belief` on a test of `pool`, which gave one outcome for each attribute. Fences, and
+/// returns the probability that those outcomes had. Throws `lattice::ImpossibleResult`,
+/// `lattice::Underflow` or `InvalidArgument`, and then changes nothing.
+template <ExecutionSpace Exec, lattice::Lattice Belief, AssayModel Model>
+double observe(const Exec& exec, Belief& belief, const Model& assay, lattice::Mask pool,
+               std::span<const Outcome> outcomes) {
+  detail::require_attributes(assay, belief.attributes());
+  detail::require_outcomes(outcomes, belief.attributes());
+  return lattice::update(exec, belief, pool, [&](int attribute, int positives) {
+    const double p =
+        detail::positive_probability(assay, attribute, detail::count_bits(pool), positives);
+    return outcomes[attribute] == Outcome::positive ? p : 1 - p;
+  });
+}
+
+template <ExecutionSpace Exec, lattice::Lattice Belief, AssayModel Model>
+double observe(const Exec& exec, Belief& belief, const Model& assay, lattice::Mask pool,
+               std::initializer_list<Outcome> outcomes) {
+  return observe(exec, belief, assay, pool, std::span(outcomes.begin(), outcomes.size()));
+}
+
+/// The same, for one attribute.
+template <ExecutionSpace Exec, lattice::Lattice Belief, AssayModel Model>
+double observe(const Exec& exec, Belief& belief, const Model& assay, lattice::Mask pool,
+               Outcome outcome) {
+  return observe(exec, belief, assay, pool, std::span<const Outcome>(&outcome, 1));
+}
+
+/// Updates each lattice l of a batch on `outcomes(l, attribute)` of `pools(l)`, in one launch, and
+/// writes how that went to `statuses(l)`. A lattice whose pool is empty is left alone. Fences only
+/// before the launch.
+template <ExecutionSpace Exec, lattice::LatticeBatch Beliefs, AssayModel Model,
+          ViewOf<lattice::Mask> Pools, ViewOf<Outcome> Outcomes,
+          OutputViewOf<lattice::Status> Statuses>
+void observe(const Exec& exec, Beliefs& beliefs, const Model& assay, const Pools& pools,
+             const Outcomes& outcomes, const Statuses& statuses) {
+  auto& storage = detail::Access::storage(exec, beliefs);
+  const detail::OutcomeLikelihood source{
+      detail::tabulate(exec, storage, assay, beliefs.subjects()).positive,
+      detail::by_lattice<const lattice::Mask, Exec>("pools", pools, beliefs),
+      detail::by_attribute<const Outcome, Exec>("outcomes", outcomes, beliefs)};
+  detail::update(
+      "lakkos::screening::observe", exec, storage,
+      detail::PoolLikelihood<detail::OutcomeLikelihood>{storage.shape, {source.pools}, source},
+      detail::by_lattice<lattice::Status, Exec>("statuses", statuses, beliefs));
+}
+
+}  // namespace lakkos::screening
