@@ -1,0 +1,80 @@
+#include "calls_file.hpp"
+
+#include <lakkos/core/error.hpp>
+
+#include <fmt/format.h>
+#include <cerrno>
+#include <fstream>
+#include <random>
+#include <system_error>
+
+namespace screen {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A CSV cell that a spreadsheet shows as text, and never runs as a formula.
+std::string text_cell(std::string_view text) {
+  std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "'" : "";
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  return text.find_first_of(",;\t\"\r\n") == std::string_view::npos ? cell : '"' + cell + '"';
+}
+
+std::string_view word_for(screening::Call call) {
+  if (call == screening::Call::undecided) return "undecided";
+  return call == screening::Call::positive ? "positive" : "negative";
+}
+
+void replace_file(const fs::path& path, std::string_view text) {
+  const fs::path target = fs::weakly_canonical(path);  // a link stays a link
+  fs::path temporary = target;
+  temporary += fmt::format(".{:08x}.tmp", std::random_device{}());
+
+  std::ofstream file(temporary, std::ios::binary);
+  std::error_code error;
+  if (file && fs::exists(target)) {
+    // Calls are health records, so a private file must stay private.
+    fs::permissions(temporary, fs::status(target).permissions(), error);
+  }
+  file << text;
+  file.close();
+  if (!file) error.assign(errno, std::generic_category());
+  if (file && !error) fs::rename(temporary, target, error);
+  if (file && !error) return;
+
+  std::error_code ignored;
+  fs::remove(temporary, ignored);
+  throw std::system_error(error, "cannot write " + path.string());
+}
+
+}  // namespace
+
+void check_calls_file(const fs::path& path, const fs::path& cohort_file) {
+  const auto refuse = [&](std::string_view reason) {
+    throw lakkos::InvalidArgument(fmt::format("--calls: '{}' {}", path.string(), reason));
+  };
+  std::error_code absent;
+  if (fs::equivalent(path, cohort_file, absent)) refuse("would overwrite the cohort");
+  if (fs::exists(path) && !fs::is_regular_file(path)) refuse("is not a regular file");
+  if (!fs::is_directory(fs::absolute(path).parent_path())) refuse("is not in an existing folder");
+}
+
+void write_calls_file(const fs::path& path, const screening::Cohort& cohort,
+                      const screening::Classification& result) {
+  std::string text = "id";
+  for (const auto& disease : cohort.diseases) {
+    text +=
+        fmt::format(",{},{}", text_cell("call_" + disease), text_cell("probability_" + disease));
+  }
+  text += '\n';
+  for (std::size_t i = 0; i < cohort.ids.size(); ++i) {
+    text += text_cell(cohort.ids[i]);
+    for (std::size_t k = 0; k < cohort.diseases.size(); ++k) {
+      text += fmt::format(",{},{:.9g}", word_for(result.calls[i][k]), result.probabilities[i][k]);
+    }
+    text += '\n';
+  }
+  replace_file(path, text);
+}
+
+}  // namespace screen

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <lakkos/screening/cohort_file.hpp>
+#include <lakkos/screening/procedure.hpp>
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "settings.hpp"
+
+namespace screen {
+
+/// Counts of pairs of a subject and a disease.
+struct Counts {
+  std::string disease;
+  std::size_t positives = 0;  ///< by their true status
+  std::size_t negatives = 0;
+  std::size_t false_positives = 0;
+  std::size_t false_negatives = 0;
+  std::size_t undecided = 0;
+};
+
+/// What it takes to test each subject once, for all the diseases, and believe the result.
+struct Individual {
+  std::size_t tests = 0;
+  double expected_false_positives = 0;
+  double expected_false_negatives = 0;
+};
+
+/// The figures of a screening.
+struct Summary {
+  std::size_t subjects = 0;
+  std::size_t tests = 0;
+  int stages = 0;
+  std::vector<Counts> diseases;
+  Counts total{.disease = "all"};
+  std::size_t contradicted_subjects = 0;
+  std::size_t unfinished_subjects = 0;  ///< undecided because the stages ran out
+  Individual individual;
+};
+
+Summary summarise(const screening::Cohort& cohort, const screening::Classification& result,
+                  const screening::Assay& assay);
+
+}  // namespace screen
