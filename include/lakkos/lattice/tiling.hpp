@@ -11,8 +11,8 @@ namespace lakkos::lattice {
 /// tiles of `tile_bytes`. The rest are done within contiguous blocks of `block_bytes`, depth
 /// first, down to strips of 2^`strip_bits` values.
 struct Tiling {
-  int pass_bits = 6;
-  int tile_bytes = 256 << 10;
+  int pass_bits = 8;
+  int tile_bytes = 1 << 20;
   int block_bytes = 8 << 20;
   int strip_bits = 9;
 };

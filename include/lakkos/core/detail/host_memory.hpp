@@ -1,14 +1,19 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <fstream>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #if __has_include(<unistd.h>)
 #include <unistd.h>
+#endif
+#if __has_include(<sys/mman.h>)
+#include <sys/mman.h>
 #endif
 
 namespace lakkos::detail {
@@ -64,6 +69,15 @@ inline double available_host_bytes(const std::string& root = {}) {
   }
 #endif
   return unknown_bytes;
+}
+
+/// Asks Linux to back untouched memory with huge pages, which make the first touch and widely
+/// strided passes faster. A refusal changes nothing else, so it is ignored.
+inline void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t page = std::size_t{2} << 20;
+  if (std::align(page, page, data, bytes) != nullptr) madvise(data, bytes / page * page, MADV_HUGEPAGE);
+#endif
 }
 
 }  // namespace lakkos::detail

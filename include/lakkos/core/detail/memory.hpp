@@ -64,9 +64,13 @@ Kokkos::View<T*, Space> allocate(const Exec& exec, const char* label, double cou
   const double bytes = count * sizeof(T);
   require_room<Space>(label, bytes);
   try {
-    return Kokkos::View<T*, Space>(
+    const Kokkos::View<T*, Space> values(
         Kokkos::view_alloc(instance(exec), Kokkos::WithoutInitializing, std::string(label)),
         static_cast<std::size_t>(count));
+    if constexpr (std::is_same_v<Space, Kokkos::HostSpace>) {
+      prefer_huge_pages(values.data(), values.size() * sizeof(T));
+    }
+    return values;
   } catch (const std::exception& error) {
     throw refusal<Space>(label, bytes, message("the allocation failed: ", error.what()));
   }

@@ -76,7 +76,7 @@ struct Kernel {
   KOKKOS_FUNCTION void operator()(const Member& member) const {
     const Team team(
         member,
-        member.team_scratch(scratch_level).get_shmem_aligned(scratch_bytes, scratch_alignment));
+        member.team_scratch(int{scratch_level}).get_shmem_aligned(scratch_bytes, scratch_alignment));
     const int lattice = member.league_rank() / teams_per_lattice;
     for (int phase = first_phase; phase < end_phase; ++phase) {
       const Index tasks = job.tasks(phase);

@@ -3,6 +3,7 @@
 #include <lakkos/lattice/detail/bits.hpp>
 
 #include <Kokkos_Core.hpp>
+#include <cstring>
 #include <utility>
 
 // A transform applies a butterfly to each pair of values whose indices differ in one bit, for each
@@ -68,6 +69,35 @@ KOKKOS_FORCEINLINE_FUNCTION void butterflies(const T* in, Index in_step, T* out,
   ((out[i * out_step] = v[i]), ...);
 }
 
+template <class Op, class T>
+KOKKOS_FORCEINLINE_FUNCTION void last_butterflies(T* values) {
+  butterflies<Op>(values, 1, values, 1, std::make_integer_sequence<int, 8>{});
+}
+
+#if defined(__has_builtin) && !defined(__CUDACC__) && !defined(__HIPCC__) && !defined(SYCL_LANGUAGE_VERSION)
+#if __has_builtin(__builtin_shufflevector)
+/// The lowest bit pairs values within a vector register. Left to find the shuffles themselves,
+/// compilers take over twice as long, which is a tenth of a whole transform.
+template <class Op>
+KOKKOS_FORCEINLINE_FUNCTION void last_butterflies(double* values) {
+  using Pair [[gnu::vector_size(2 * sizeof(double))]] = double;
+  Pair v[4];
+  for (int i = 0; i < 4; ++i) v[i] = Pair{values[2 * i], values[2 * i + 1]};
+  Op::apply(v[0], v[2]);
+  Op::apply(v[1], v[3]);
+  for (int i = 0; i < 4; i += 2) {
+    Op::apply(v[i], v[i + 1]);
+    Pair clear = __builtin_shufflevector(v[i], v[i + 1], 0, 2);
+    Pair set = __builtin_shufflevector(v[i], v[i + 1], 1, 3);
+    Op::apply(clear, set);
+    v[i] = __builtin_shufflevector(clear, set, 0, 2);
+    v[i + 1] = __builtin_shufflevector(clear, set, 1, 3);
+  }
+  for (int i = 0; i < 4; ++i) std::memcpy(values + 2 * i, &v[i], sizeof(Pair));
+}
+#endif
+#endif
+
 /// Rows of contiguous values, `stride` apart.
 template <class T>
 struct Rows {
@@ -109,11 +139,10 @@ KOKKOS_FUNCTION void sweep(const Team& team, Rows<const T> in, Rows<T> out, Swee
   }
 }
 
-/// Transforms the three bits from `low` up, among 2^`bits` contiguous values. With so few columns
-/// the loops are only fast when their shape is a constant.
-template <class Op, int low, class Team, class T>
-KOKKOS_FUNCTION void sweep_low(const Team& team, T* values, int bits) {
-  constexpr Index stride = Index{1} << low;
+/// Transforms the three bits from `low` up, in place among 2^`bits` contiguous values.
+template <class Op, class Team, class T>
+KOKKOS_FORCEINLINE_FUNCTION void sweep_in_place(const Team& team, T* values, int bits, int low) {
+  const Index stride = two_to(low);
   team.for_each(1 << (bits - low - max_radix_bits), low, [=](int group) {
     T* first = values + (Index{group} << (low + max_radix_bits));
     return [=](int c) {
@@ -140,14 +169,16 @@ struct Descent {
       const int span = greater(high, strip_bits);
       if ((at & ((1 << span) - 1)) != 0) continue;
       const int low = high - radix_below(high);
-      const bool first = high == block_bits;
-      if (!first && low == 0) {
-        sweep_low<Op, 0>(team, work + at, span);
-      } else if (!first && low == max_radix_bits) {
-        sweep_low<Op, max_radix_bits>(team, work + at, span);
+      T* values = work + at;
+      if (high == block_bits) {
+        sweep<Op>(team, Rows<const T>{source, two_to(low)}, Rows<T>{work, two_to(low)},
+                  Sweep{high - low, low, 0, high - low});
+      } else if (low == 0) {
+        team.for_each(1 << (span - max_radix_bits), [=](int i) { last_butterflies<Op>(values + 8 * Index{i}); });
+      } else if (low == max_radix_bits) {
+        sweep_in_place<Op>(team, values, span, max_radix_bits);  // short loops need a constant shape
       } else {
-        sweep<Op>(team, Rows<const T>{first ? source : work + at, two_to(low)},
-                  Rows<T>{work + at, two_to(low)}, Sweep{span - low, low, 0, high - low});
+        sweep_in_place<Op>(team, values, span, low);
       }
     }
   }

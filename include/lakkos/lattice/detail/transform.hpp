@@ -23,9 +23,11 @@ struct Stack {
   [[nodiscard]] KOKKOS_FUNCTION Stack<const T> as_const() const { return {data, count, bits}; }
 };
 
+/// Tasks of fewer than 2^this values cost more to hand out than they gain.
+inline constexpr int worth_a_task = 14;
+
 /// The blocks of a table of 2^`bits` values, when each value takes `bytes` of a team's scratch.
 inline Descent plan_descent(const Tiling& tiling, int bits, std::size_t bytes, Index lattices) {
-  constexpr int worth_a_task = 14;
   int block_bits = lesser(bits, bits_within(tiling.block_bytes / bytes));
   // A lone lattice needs enough blocks to occupy every thread.
   if (lattices == 1)
@@ -43,6 +45,8 @@ class HighBits {
         out_{out, in.count, in.bits},
         low_bit_(low_bit),
         tile_bits_(greater(1, bits_within(tiling.tile_bytes / sizeof(T)))) {
+    constexpr int enough_tasks = 6;
+    tile_bits_ = lesser(tile_bits_, greater(worth_a_task, in.bits - enough_tasks));
     const int pass_bits = lesser(tiling.pass_bits, tile_bits_);
     passes_ = (in.bits - low_bit + pass_bits - 1) / pass_bits;
   }
