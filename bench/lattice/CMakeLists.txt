@@ -1,0 +1,1 @@
+lakkos_add_benchmark(lattice SOURCES main.cpp kernels.cpp rules.cpp LIBRARIES lakkos::lakkos)
