@@ -1,0 +1,30 @@
+# These tests run the examples as a user does. Each is a script in the folder of its program.
+
+# add_example_test(<program> <script> <name> [<variable>=<value>...])
+function(add_example_test program script name)
+  string(MAKE_C_IDENTIFIER "${program} ${name}" folder)
+  list(TRANSFORM ARGN PREPEND -D)
+  add_test(NAME "${program}: ${name}"
+           COMMAND "${CMAKE_COMMAND}" "-Dprogram=$<TARGET_FILE:${program}>" ${ARGN}
+                   "-Dwork=${CMAKE_CURRENT_BINARY_DIR}/${folder}"
+                   "-Dscript=${CMAKE_CURRENT_SOURCE_DIR}/${program}/${script}.cmake"
+                   -P "${CMAKE_CURRENT_SOURCE_DIR}/run_script.cmake")
+  set_tests_properties("${program}: ${name}" PROPERTIES SKIP_REGULAR_EXPRESSION "-- Skipped: ")
+endfunction()
+
+add_example_test(hello_screening calls "finds the infected person")
+
+add_example_test(screen default "runs on a built-in cohort, and says that it is synthetic")
+add_example_test(screen seeds "the seed alone decides the errors")
+foreach(rule IN ITEMS information halving balanced)
+  add_example_test(screen rule "${rule} gives consistent figures" rule=${rule})
+endforeach()
+add_example_test(screen by_hand "small cohorts take the tests worked out by hand")
+add_example_test(screen options "options reach the procedure")
+add_example_test(screen spreadsheet "a European spreadsheet gives the same result")
+add_example_test(screen calls "writes the calls")
+add_example_test(screen warnings "says why subjects are undecided")
+add_example_test(screen bad_input "bad input gives one clear line")
+add_example_test(screen help "help lists every option")
+add_example_test(screen nhanes "the NHANES cohort takes at most 1,150 tests")
+add_example_test(screen covid "the COVID cohort is classified")

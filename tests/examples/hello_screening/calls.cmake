@@ -1,0 +1,7 @@
+run()
+expect(status STREQUAL 0)
+string(REGEX MATCHALL "person [0-9] is infected" infected "${stdout}")
+expect(infected STREQUAL "person 5 is infected")
+string(REGEX MATCHALL "is clear" clear "${stdout}")
+list(LENGTH clear count)
+expect(count EQUAL 7)

@@ -1,0 +1,64 @@
+# Runs `script` on `program` in the empty folder `work`, and gives it these commands.
+cmake_minimum_required(VERSION 3.25)
+
+# run(<argument>...) sets `status`, `stdout` and `stderr`.
+function(run)
+  list(JOIN ARGN " " arguments)
+  message(STATUS "Running with: ${arguments}")
+  execute_process(COMMAND "${program}" ${ARGN} WORKING_DIRECTORY "${work}"
+                  RESULT_VARIABLE status OUTPUT_VARIABLE stdout ERROR_VARIABLE stderr)
+  return(PROPAGATE status stdout stderr)
+endfunction()
+
+# expect(<variable> <comparison> <value>), with a comparison that if() takes.
+function(expect variable comparison value)
+  if(NOT "${${variable}}" ${comparison} "${value}")
+    message(FATAL_ERROR "Expected ${variable} ${comparison} \"${value}\", but it is "
+                        "\"${${variable}}\".\nstdout: ${stdout}\nstderr: ${stderr}")
+  endif()
+endfunction()
+
+# succeed(<argument>...) expects a run without a word on stderr, and sets `stdout`.
+function(succeed)
+  run(${ARGN})
+  expect(status STREQUAL 0)
+  expect(stderr STREQUAL "")
+  return(PROPAGATE stdout)
+endfunction()
+
+# refuse(<regex> <argument>...) expects a failure whose only output is one line on stderr.
+function(refuse regex)
+  run(${ARGN})
+  expect(status STREQUAL 1)
+  expect(stdout STREQUAL "")
+  cmake_path(GET program STEM name)
+  expect(stderr MATCHES "^${name}: [^\n]+\n$")
+  expect(stderr MATCHES "${regex}")
+endfunction()
+
+# get_json(<variable> <key.key...>) reads a value from `stdout`.
+function(get_json variable path)
+  expect(stdout MATCHES "^{.*}\n$")
+  string(REPLACE "." ";" keys ${path})
+  string(JSON ${variable} GET "${stdout}" ${keys})
+  return(PROPAGATE ${variable})
+endfunction()
+
+# expect_json(<key.key...> <comparison> <value>)
+function(expect_json path comparison value)
+  get_json(${path} ${path})
+  expect(${path} ${comparison} "${value}")
+endfunction()
+
+# data_file(<variable> <name>) finds a real data set, or ends the script as skipped.
+macro(data_file variable name)
+  set(${variable} "$ENV{LAKKOS_DATA_DIR}/${name}")
+  if("$ENV{LAKKOS_DATA_DIR}" STREQUAL "" OR NOT EXISTS "${${variable}}")
+    message(STATUS "Skipped: LAKKOS_DATA_DIR is not set, or lacks ${name}")
+    return()
+  endif()
+endmacro()
+
+file(REMOVE_RECURSE "${work}")
+file(MAKE_DIRECTORY "${work}")
+include("${script}")

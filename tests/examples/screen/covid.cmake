@@ -1,0 +1,6 @@
+data_file(cohort screening/chop_covid.csv)
+succeed("${cohort}" --json)
+expect_json(subjects EQUAL 15223)
+expect_json(positives EQUAL 865)
+expect_json(tests LESS 7500)
+expect_json(undecided EQUAL 0)

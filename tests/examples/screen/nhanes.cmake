@@ -1,0 +1,7 @@
+data_file(cohort screening/nhanes_2013_2016_sti.csv)
+succeed("${cohort}" --diseases chlamydia,trichomonas --json)
+expect_json(subjects EQUAL 3995)
+expect_json(diseases.chlamydia.positives EQUAL 95)
+expect_json(diseases.trichomonas.positives EQUAL 73)
+expect_json(tests LESS_EQUAL 1150)
+expect_json(undecided EQUAL 0)
