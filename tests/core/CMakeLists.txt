@@ -1,0 +1,1 @@
+lakkos_add_tests(core KOKKOS SOURCES error.cpp host_memory.cpp memory.cpp)
