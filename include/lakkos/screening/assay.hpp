@@ -56,7 +56,8 @@ struct Dilution {
     detail::require_accuracy(sensitivity, specificity);
     lakkos::detail::require(dilution >= 0, "the dilution is ", dilution, ", not 0 or more");
     if (positives == 0) return 1 - specificity;
-    return sensitivity * positives / (positives + dilution * (pool_size - positives));
+    // The ratio first: without dilution it is exactly 1, so the assay is seen to be flat.
+    return sensitivity * (positives / (positives + dilution * (pool_size - positives)));
   }
 };
 
