@@ -78,6 +78,8 @@ class Wave {
   /// Tests one pool of each unfinished group, and returns how many that made.
   template <AssayModel Model, SelectionRule Rule, Laboratory Lab>
   std::size_t advance(const Model& assay, const Rule& rule, Lab& laboratory, int stage) {
+    // A wrong assay must be refused before the laboratory has spent any samples.
+    if (stage == 0) tabulate(exec_, Access::storage(exec_, beliefs_), assay, beliefs_.subjects());
     for (std::size_t l = 0; l < groups_.size(); ++l) masks_.host(l) = ~groups_[l].candidates();
     select(exec_, beliefs_, rule, masks_.upload(exec_), pools_.device,
            {.max_pool_size = procedure_.max_pool_size});
