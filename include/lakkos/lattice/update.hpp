@@ -43,6 +43,8 @@ double update(const Exec& exec, Belief& belief, Mask pool, const Likelihood& lik
                       " positives is ", values.back(), ", but must be finite and not negative");
     }
   }
+  // Room for the largest pool, so that no later one allocates.
+  storage.workspace.arguments.reserve(exec, belief.attributes() * (belief.subjects() + 1));
   using Values = detail::Grid<const double>;
   const Values uploaded{storage.workspace.arguments.upload(exec, values), {0, counts, 1}};
   detail::update("lakkos::lattice::update", exec, storage,

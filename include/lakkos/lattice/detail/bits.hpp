@@ -33,7 +33,7 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr std::uint64_t drop_bit(std::uint64_t bits,
 /// The greatest b with 2^b ≤ `count`, or 0.
 constexpr int bits_within(std::size_t count) {
   int bits = 0;
-  while (count >> (bits + 1) != 0) ++bits;
+  while (count >> bits > 1) ++bits;
   return bits;
 }
 

@@ -42,6 +42,13 @@ struct UnitWeight {
   }
 };
 
+template <class Scalar>
+struct SetToOne {
+  Scalar* weights;
+
+  KOKKOS_FUNCTION void operator()(Index i) const { weights[i] = 1; }
+};
+
 struct ResetMass {
   Mass* masses;
 
@@ -64,7 +71,8 @@ template <class Scalar, class Space, ExecutionSpace Exec, class Likelihood>
 Storage<Scalar, Space> joint_prior(const Exec& exec, Size size, bool factored,
                                    const Likelihood& weights) {
   Storage<Scalar, Space> storage(exec, {size.subjects, size.attributes, factored}, size.lattices);
-  Kokkos::deep_copy(lakkos::detail::instance(exec), storage.weights, Scalar{1});
+  for_range("lakkos::lattice::prior", exec, static_cast<Index>(storage.weights.size()),
+            SetToOne<Scalar>{storage.weights.data()});
   try {
     weigh("lakkos::lattice::prior", exec, storage, weights, "the prior weight");
   } catch (const ImpossibleResult&) {
