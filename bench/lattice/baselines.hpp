@@ -3,6 +3,7 @@
 #include <lakkos/screening.hpp>
 
 #include <Kokkos_Core.hpp>
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -14,11 +15,21 @@ using Index = std::int64_t;
 using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>>;
 using Weights = Kokkos::View<const double*>;
 
+/// How many of `count` items one index of a launch takes: on a CPU a run, so that loops vectorise.
+inline Index run_length(Index count) {
+  constexpr bool on_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+  return on_host ? std::min<Index>(count & -count, 4096) : 1;
+}
+
 /// The physical limit: scales every value in place.
 inline void streaming_pass(const Exec& exec, double* values, Index count, double factor) {
+  const Index run = run_length(count);
   Kokkos::parallel_for(
-      "lakkos::bench::pass", Range(exec, 0, count),
-      KOKKOS_LAMBDA(Index i) { values[i] *= factor; });
+      "lakkos::bench::pass", Range(exec, 0, count / run), KOKKOS_LAMBDA(Index i) {
+        const double by = factor;  // a local, which the stores cannot alias
+        double* first = values + i * run;
+        for (Index j = 0; j < run; ++j) first[j] *= by;
+      });
 }
 
 /// A pass over a lattice's own weights, which leaves them as they were.
@@ -52,11 +63,16 @@ inline lattice::Mask plain_halving(const Exec& exec, const Weights& weights,
   const auto states = static_cast<Index>(weights.size());
   Kokkos::deep_copy(exec, scratch, weights);
   double* sums = scratch.data();
+  const Index run = run_length(states / 2);
   for (Index bit = 1; bit < states; bit *= 2) {
     Kokkos::parallel_for(
-        "lakkos::bench::plain_bit", Range(exec, 0, states / 2), KOKKOS_LAMBDA(Index pair) {
-          const Index clear = pair + (pair & -bit);
-          sums[clear + bit] += sums[clear];
+        "lakkos::bench::plain_bit", Range(exec, 0, states / 2 / run), KOKKOS_LAMBDA(Index i) {
+          const Index length = bit < run ? bit : run;
+          for (Index pair = i * run; pair < (i + 1) * run; pair += length) {
+            const double* __restrict clear = sums + pair + (pair & -bit);
+            double* __restrict set = sums + pair + (pair & -bit) + bit;
+            for (Index j = 0; j < length; ++j) set[j] += clear[j];
+          }
         });
   }
   return nearest_half(exec, scratch);

@@ -40,6 +40,15 @@ bool same_choice(const Exec& exec, const Weights& negative, lattice::Mask ours,
   return ours == theirs || (ours < theirs && score(ours) <= score(theirs) + 1e-12);
 }
 
+/// Of Kokkos's backends, only OpenMP makes instances with a given number of threads.
+template <class Space>
+std::optional<Space> with_threads([[maybe_unused]] int count) {
+#ifdef KOKKOS_ENABLE_OPENMP
+  if constexpr (std::is_same_v<Space, Kokkos::OpenMP>) return Space(count);
+#endif
+  return std::nullopt;
+}
+
 }  // namespace
 
 void kernels(const Settings& settings, Report& report) {
@@ -128,22 +137,16 @@ void large(const Settings& settings, Report& report) {
 }
 
 void threads(const Settings& settings, Report& report) {
-  const Exec all;
-  if (!Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible) return;
+  const std::optional<Exec> one = with_threads<Exec>(1);
+  if (!one) return;
   report.heading(fmt::format("Speed-up over one thread, {} subjects", settings.subjects));
-  auto belief = posterior(all, settings.subjects);
+  auto belief = posterior(Exec{}, settings.subjects);
   const Kokkos::View<double*> out("lakkos::bench::marginals", settings.subjects);
-  const auto with_threads = [&](int count) {
-    if (count == all.concurrency()) return Exec(all);
-    return Kokkos::Experimental::partition_space(all,
-                                                 std::vector{count, all.concurrency() - count})[0];
-  };
-
-  const Exec one = with_threads(1);
-  for (int count = 2; count <= all.concurrency(); count *= 2) {
-    const Exec many = with_threads(count);
+  for (int count = 2; count <= Exec{}.concurrency(); count *= 2) {
+    const Exec many = *with_threads<Exec>(count);
     const auto compare = [&](const char* name, const auto& work) {
-      const auto times = interleave(settings.rounds, {{[&] { work(one); }}, {[&] { work(many); }}});
+      const auto times =
+          interleave(settings.rounds, {{[&] { work(*one); }}, {[&] { work(many); }}});
       report.add(fmt::format("{}_speedup_on_{}_threads", name, count), times[0].over(times[1]));
     };
     compare("pass", [&](const Exec& exec) { streaming_pass(exec, belief); });

@@ -8,17 +8,12 @@
 #include <Kokkos_Core.hpp>
 #include <algorithm>
 #include <cstdlib>
-#include <functional>
 #include <set>
 
 namespace screen {
 namespace {
 
-/// Kernels see an assay as a table, so erasing its type costs them nothing.
-using AnyAssay = std::function<double(int, int)>;
-
-AnyAssay assay_of(const Settings& settings) {
-  if (settings.dilution == 0) return settings.assay;
+screening::Dilution assay_of(const Settings& settings) {
   return screening::Dilution{.sensitivity = settings.assay.sensitivity,
                              .specificity = settings.assay.specificity,
                              .dilution = settings.dilution};
@@ -28,7 +23,7 @@ AnyAssay assay_of(const Settings& settings) {
 template <screening::SelectionRule Selection>
 screening::Classification screen_together(const screening::Cohort& cohort, const Settings& settings,
                                           const Selection& rule) {
-  const AnyAssay assay = assay_of(settings);
+  const screening::Dilution assay = assay_of(settings);
   screening::SimulatedLaboratory laboratory(cohort.statuses, assay, settings.seed);
 
   lakkos::io::Progress progress("screening", cohort.ids.size());
@@ -42,7 +37,7 @@ screening::Classification screen_together(const screening::Cohort& cohort, const
 /// One run of halving for each disease. Their tests add up, and their stages run side by side.
 screening::Classification screen_separately(const screening::Cohort& cohort,
                                             const Settings& settings) {
-  const AnyAssay assay = assay_of(settings);
+  const screening::Dilution assay = assay_of(settings);
   screening::SimulatedLaboratory laboratory(cohort.statuses, assay, settings.seed);
 
   const std::size_t subjects = cohort.ids.size();

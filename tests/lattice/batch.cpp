@@ -55,8 +55,7 @@ void check_same(const Exec& exec, const lattice::Batch<Each>& batch,
     CHECK(part_of(to_vector(marginals), l, size) == to_vector(lattice::marginals(exec, single)));
     CHECK(to_vector(entropies)[l] == lattice::entropy(exec, single));
     CHECK(part_of(to_vector(states), l, size) == lattice::most_probable(exec, single));
-    CHECK(same_bits(probabilities(exec, batch.ref()[l], Each::factored),
-                    probabilities(exec, single.ref(), Each::factored)));
+    CHECK(same_bits(probabilities(exec, batch.ref()[l]), probabilities(exec, single.ref())));
   }
 }
 

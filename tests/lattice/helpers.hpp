@@ -49,10 +49,13 @@ template <class Belief>
 inline constexpr double rounding =
     std::is_same_v<typename Belief::scalar_type, float> ? 2e-6 : 1e-13;
 
-/// An instance of the host with one thread.
+/// An instance of the host with one thread, where the backend can make one.
 inline Kokkos::DefaultHostExecutionSpace one_thread() {
-  const Kokkos::DefaultHostExecutionSpace host;
-  return Kokkos::Experimental::partition_space(host, std::vector<int>(host.concurrency(), 1))[0];
+#ifdef KOKKOS_ENABLE_OPENMP
+  return Kokkos::OpenMP(1);  // partition_space ignores its weights unless OpenMP may nest
+#else
+  return {};
+#endif
 }
 
 /// Seeded, and the same with every standard library.
@@ -144,13 +147,17 @@ double apply(const Exec& exec, Belief& belief, const Evidence& evidence) {
 template <class Ref, class Out>
 struct ReadRef {
   Ref ref;
-  bool factored;
   Out out;
 
   KOKKOS_FUNCTION void operator()(State state) const {
-    double probability = factored ? 1 : ref.probability(state);
-    for (int k = 0; factored && k < ref.attributes(); ++k) {
-      probability *= ref.probability(k, (state >> (k * ref.subjects())) % ref.states());
+    double probability = 1;
+    if constexpr (std::is_same_v<Ref, lattice::Ref<double, true>> ||
+                  std::is_same_v<Ref, lattice::Ref<float, true>>) {
+      for (int k = 0; k < ref.attributes(); ++k) {
+        probability *= ref.probability(k, (state >> (k * ref.subjects())) % ref.states());
+      }
+    } else {
+      probability = ref.probability(state);
     }
     out(state) = probability;
   }
@@ -158,12 +165,11 @@ struct ReadRef {
 
 /// The probability of every joint state, as a kernel sees it through `ref`.
 template <class Exec, class Ref>
-std::vector<double> probabilities(const Exec& exec, const Ref& ref, bool factored = false) {
+std::vector<double> probabilities(const Exec& exec, const Ref& ref) {
   using Out = Kokkos::View<double*, typename Exec::memory_space>;
   using Policy = Kokkos::RangePolicy<typename Exec::execution_space>;
   const Out out("test::probabilities", State{1} << (ref.subjects() * ref.attributes()));
-  Kokkos::parallel_for("test::read", Policy(exec, 0, out.size()),
-                       ReadRef<Ref, Out>{ref, factored, out});
+  Kokkos::parallel_for("test::read", Policy(exec, 0, out.size()), ReadRef<Ref, Out>{ref, out});
   return to_vector(out);
 }
 
@@ -202,7 +208,7 @@ void check_matches(const Exec& exec, const Belief& belief, const PlainLattice& p
   REQUIRE(belief.subjects() == plain.subjects);
   REQUIRE(belief.attributes() == plain.attributes);
   constexpr double tolerance = rounding<Belief>;
-  CHECK(worst_error(probabilities(exec, belief.ref(), Belief::factored),
+  CHECK(worst_error(probabilities(exec, belief.ref()),
                     [&](State state) { return plain.probability(state); }) <= tolerance);
   CHECK(marginal_error(exec, belief, plain) <= tolerance);
   CHECK_THAT(lattice::entropy(exec, belief), WithinAbs(plain.entropy(), 20 * tolerance));

@@ -244,7 +244,7 @@ TEST_CASE("A large cohort goes in waves, and reports its progress", "[classify]"
       cohort, {.on_progress = [&](std::size_t finished) { progress.push_back(finished); }});
   check_all_called(run);
   CHECK(run.result.calls.back()[0] == Call::positive);
-  CHECK(progress.front() == per_wave);
+  CHECK(std::ranges::count(progress, per_wave) > 0);
   CHECK(progress.back() == per_wave + 20);
   CHECK(std::is_sorted(progress.begin(), progress.end()));
 }
@@ -275,6 +275,29 @@ TEST_CASE("A wrong assay is refused before any sample is used", "[classify]") {
                 screening::classify(Native(), std::vector{0.1, 0.2}, Assay{.sensitivity = 99},
                                     laboratory, {}, screening::Halving{}));
   CHECK(tests == 0);
+}
+
+TEST_CASE("The assay is asked about no pool beyond the limit", "[classify]") {
+  int largest = 0;
+  const auto assay = [&](int pool_size, int positives) {
+    largest = std::max(largest, pool_size);
+    return Assay{}(pool_size, positives);
+  };
+  const Cohort cohort = random_cohort(20, 1);
+  screening::classify(Native(), cohort.risks, assay,
+                      screening::SimulatedLaboratory(cohort.statuses, Assay{}, 1),
+                      {.lattice_size = 8, .max_pool_size = 3});
+  CHECK(largest == 3);
+}
+
+TEST_CASE("Progress reaches the total when the stages run out", "[classify]") {
+  std::size_t finished = 0;
+  const Screened run =
+      screen(random_cohort(30, 1), {.lattice_size = 8,
+                                    .max_stages = 1,
+                                    .on_progress = [&](std::size_t count) { finished = count; }});
+  CHECK(run.tally.undecided > 0);
+  CHECK(finished == 30);
 }
 
 namespace {

@@ -63,8 +63,3 @@ struct lakkos::lattice::detail::Backend<lakkos::test::Lockstep> {
   static constexpr Tiling tiling{
       .pass_bits = 4, .tile_bytes = 512, .block_bytes = 256, .strip_bits = 4};
 };
-
-// Kokkos answers this only for its own types.
-template <class Space>
-inline constexpr bool lakkos::detail::can_access<lakkos::test::Lockstep, Space> =
-    lakkos::detail::can_access<Kokkos::DefaultHostExecutionSpace, Space>;

@@ -12,7 +12,7 @@ namespace lakkos::lattice {
 
 /// A cheap, read-only handle on one lattice, for kernels to capture. It sees later updates, and is
 /// valid until its lattice is destroyed or changes its subjects.
-template <Real Scalar>
+template <Real Scalar, bool factored = false>
 class Ref {
  public:
   KOKKOS_FUNCTION Ref(detail::Tables<Scalar> tables, std::int64_t lattice)
@@ -27,29 +27,36 @@ class Ref {
   }
 
   /// The probability of a state of a `Boolean` or `Product` lattice.
-  [[nodiscard]] KOKKOS_FUNCTION double probability(State state) const {
-    return probability(0, state);
+  [[nodiscard]] KOKKOS_FUNCTION double probability(State state) const requires(!factored) {
+    return in_table(0, state);
   }
 
   /// The probability that exactly the subjects in `state` have `attribute`, in a `Factored` one.
-  [[nodiscard]] KOKKOS_FUNCTION double probability(int attribute, State state) const {
-    return detail::greater<double>(0, tables_.table(lattice_, attribute)[state]) /
-           tables_.mass(lattice_, attribute).total;
+  [[nodiscard]] KOKKOS_FUNCTION double probability(int attribute,
+                                                   State state) const requires factored {
+    return in_table(attribute, state);
   }
 
  private:
+  [[nodiscard]] KOKKOS_FUNCTION double in_table(int table, State state) const {
+    return detail::as_probability(tables_.table(lattice_, table)[state] /
+                                  tables_.mass(lattice_, table).total);
+  }
+
   detail::Tables<Scalar> tables_;
   std::int64_t lattice_;
 };
 
 /// The same for a batch.
-template <Real Scalar>
+template <Real Scalar, bool factored = false>
 class BatchRef {
  public:
   BatchRef(detail::Tables<Scalar> tables, std::int64_t size) : tables_(tables), size_(size) {}
 
   [[nodiscard]] KOKKOS_FUNCTION std::int64_t size() const { return size_; }
-  KOKKOS_FUNCTION Ref<Scalar> operator[](std::int64_t lattice) const { return {tables_, lattice}; }
+  KOKKOS_FUNCTION Ref<Scalar, factored> operator[](std::int64_t lattice) const {
+    return {tables_, lattice};
+  }
 
  private:
   detail::Tables<Scalar> tables_;

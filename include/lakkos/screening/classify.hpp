@@ -26,8 +26,7 @@ inline void require_valid(const Procedure& procedure) {
           "thresholds need 0 <= negative < positive <= 1, not ", negative, " and ", positive);
   require(procedure.lattice_size >= 1, "lattice_size is ", procedure.lattice_size,
           ", not 1 or more");
-  require(procedure.max_pool_size >= 1, "max_pool_size is ", procedure.max_pool_size,
-          ", not 1 or more");
+  require_pool_size(procedure.max_pool_size);
   require(procedure.max_stages >= 0, "max_stages is ", procedure.max_stages, ", not 0 or more");
 }
 
@@ -88,11 +87,12 @@ Classification classify(const Exec& exec, const Risks& risks, const Model& assay
     detail::Wave<Scalar, Exec> wave(exec, subjects, size, procedure, result);
     for (int stage = 0; stage < procedure.max_stages; ++stage) {
       const std::size_t tests = wave.advance(assay, rule, laboratory, stage);
-      if (procedure.on_progress) procedure.on_progress(first + wave.finished_subjects());
       if (tests == 0) break;
       result.tests += tests;
       result.stages = std::max(result.stages, stage + 1);
+      if (procedure.on_progress) procedure.on_progress(first + wave.finished_subjects());
     }
+    if (procedure.on_progress) procedure.on_progress(first + subjects.size());
   }
   std::sort(result.contradicted.begin(), result.contradicted.end());
   return result;

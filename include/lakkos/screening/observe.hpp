@@ -7,6 +7,7 @@
 #include <lakkos/screening/detail/response.hpp>
 
 #include <initializer_list>
+#include <limits>
 #include <span>
 
 namespace lakkos::screening {
@@ -41,15 +42,18 @@ double observe(const Exec& exec, Belief& belief, const Model& assay, lattice::Ma
 
 /// Updates each lattice l of a batch on `outcomes(l, attribute)` of `pools(l)`, in one launch, and
 /// writes how that went to `statuses(l)`. A lattice whose pool is empty is left alone. Fences only
-/// before the launch.
+/// before the launch. The assay is asked about no pool beyond `max_pool_size`, which is invalid.
 template <ExecutionSpace Exec, lattice::LatticeBatch Beliefs, AssayModel Model,
           ViewOf<lattice::Mask> Pools, ViewOf<Outcome> Outcomes,
           OutputViewOf<lattice::Status> Statuses>
 void observe(const Exec& exec, Beliefs& beliefs, const Model& assay, const Pools& pools,
-             const Outcomes& outcomes, const Statuses& statuses) {
+             const Outcomes& outcomes, const Statuses& statuses,
+             int max_pool_size = std::numeric_limits<int>::max()) {
   auto& storage = detail::Access::storage(exec, beliefs);
+  detail::require_pool_size(max_pool_size);
+  const int max_size = detail::lesser(max_pool_size, beliefs.subjects());
   const detail::OutcomeLikelihood source{
-      detail::tabulate(exec, storage, assay, beliefs.subjects()).positive,
+      detail::tabulate(exec, storage, assay, max_size).positive, max_size,
       detail::by_lattice<const lattice::Mask, Exec>("pools", pools, beliefs),
       detail::by_attribute<const Outcome, Exec>("outcomes", outcomes, beliefs)};
   detail::update(

@@ -62,7 +62,7 @@ struct Classification {
   std::size_t tests = 0;
   int stages = 0;  ///< the most that any lattice took
   /// The subjects of lattices that had an impossible result, or one that underflowed. Such a result
-  /// shows that the risks or the assay are wrong, so they are all left undecided.
+  /// shows that the risks or the assay are wrong, so they are all left undecided. In order.
   std::vector<std::size_t> contradicted;
 };
 

@@ -17,7 +17,8 @@
 namespace lakkos::detail {
 
 template <class From, class Space>
-inline constexpr bool can_access = Kokkos::SpaceAccessibility<From, Space>::accessible;
+inline constexpr bool can_access =
+    Kokkos::SpaceAccessibility<typename From::execution_space, Space>::accessible;
 
 /// The instance as Kokkos's own type, whatever was derived from that.
 template <ExecutionSpace Exec>

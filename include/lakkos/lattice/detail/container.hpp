@@ -42,11 +42,12 @@ class Container {
  public:
   using scalar_type = Scalar;
   using memory_space = Space;
-  using ref_type = std::conditional_t<in_batch, BatchRef<Scalar>, Ref<Scalar>>;
 
   static constexpr Kind kind = of_kind;
   static constexpr bool batched = in_batch;
   static constexpr bool factored = kind == Kind::factored;
+
+  using ref_type = std::conditional_t<batched, BatchRef<Scalar, factored>, Ref<Scalar, factored>>;
 
   /// Independent risks, by (lattice if a batch,) subject (and attribute, if there are several).
   /// Fences. Throws `InvalidArgument` for a risk outside [0, 1], and `OutOfMemory` before

@@ -74,9 +74,8 @@ struct Kernel {
   int teams_per_lattice;
 
   KOKKOS_FUNCTION void operator()(const Member& member) const {
-    const Team team(
-        member,
-        member.team_scratch(int{scratch_level}).get_shmem_aligned(scratch_bytes, scratch_alignment));
+    const Team team(member, member.team_scratch(int{scratch_level})
+                                .get_shmem_aligned(scratch_bytes, scratch_alignment));
     const int lattice = member.league_rank() / teams_per_lattice;
     for (int phase = first_phase; phase < end_phase; ++phase) {
       const Index tasks = job.tasks(phase);

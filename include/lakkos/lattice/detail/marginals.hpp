@@ -58,42 +58,47 @@ struct Marginals {
     auto* all = team.template scratch<double>();
     double* latest = all + max_columns;
     double* with_bit = latest + max_columns;
-    const int column_bits = blocks.bits() < group_bits
-                                ? blocks.bits()
-                                : lesser(blocks.column_bits, blocks.bits() - group_bits);
-    const int row_bits = blocks.bits() - column_bits;
+    const int bits = blocks.bits();
+    const int column_bits =
+        bits < group_bits ? bits : lesser(blocks.column_bits, bits - group_bits);
+    const int row_bits = bits - column_bits;
     const int n = 1 << column_bits;
 
-    team.for_each((row_bits + 2) * max_columns, [=](int i) { all[i] = 0; });
+    team.for_each(row_bits + 2, column_bits,
+                  [=](int r) { return [=](int c) { all[r * max_columns + c] = 0; }; });
     if (row_bits == 0) team.for_each(n, [=](int c) { all[c] = weights[c]; });
     for (int group = 0; group < 1 << row_bits >> group_bits; ++group) {
-      const Scalar* rows = weights + (group << group_bits) * n;
+      // A group has a row from each eighth of the block, which makes eight steady streams.
+      const Scalar* rows = weights + Index{group} * n;
+      const Index eighth = two_to(bits - group_bits);
+      double* with_top_bit = with_bit + Index{row_bits - group_bits} * max_columns;
       team.for_each(n, [=](int c) {
-        const auto w = [=](int r) -> double { return rows[r * n + c]; };
+        const auto w = [=](int r) -> double { return rows[r * eighth + c]; };
         const double w23 = w(2) + w(3);
         const double w67 = w(6) + w(7);
+        const double odd = (w(1) + w(3)) + (w(5) + w(7));
         const double upper = (w(4) + w(5)) + w67;
-        with_bit[c] += (w(1) + w(3)) + (w(5) + w(7));
-        with_bit[max_columns + c] += w23 + w67;
-        with_bit[2 * max_columns + c] += upper;
-        latest[c] = ((w(0) + w(1)) + w23) + upper;
-        all[c] += latest[c];
+        const double whole = ((w(0) + w(1)) + w23) + upper;
+        with_top_bit[c] += odd;
+        with_top_bit[max_columns + c] += w23 + w67;
+        with_top_bit[2 * max_columns + c] += upper;
+        latest[c] = whole;
+        all[c] += whole;
       });
-      for (int bit = group_bits; bit < row_bits; ++bit) {
-        if ((group >> (bit - group_bits) & 1) == 0) continue;
-        team.for_each(n, [=](int c) { with_bit[bit * max_columns + c] += latest[c]; });
+      for (int bit = 0; bit < row_bits - group_bits; ++bit) {
+        if ((group >> bit & 1) == 0) continue;
+        team.for_each(n, [=](int c) { with_bit[Index{bit} * max_columns + c] += latest[c]; });
       }
     }
 
     // Folding leaves the upper half of each step in place, and that is the half with the bit set.
     const double total = fold(team, all, column_bits);
-    for (int bit = 0; bit <= blocks.bits(); ++bit) {
-      double weight = total;
-      if (bit < column_bits) {
-        weight = fold(team, all + (1 << bit), bit);
-      } else if (bit < blocks.bits()) {
-        weight = fold(team, with_bit + (bit - column_bits) * max_columns, column_bits);
-      }
+    team.once([&] { partials_of(lattice, table, bits)[block] = total; });
+    for (int bit = 0; bit < bits; ++bit) {
+      const double weight =
+          bit < column_bits
+              ? fold(team, all + two_to(bit), bit)
+              : fold(team, with_bit + Index{bit - column_bits} * max_columns, column_bits);
       team.once([&] { partials_of(lattice, table, bit)[block] = weight; });
     }
   }

@@ -49,14 +49,21 @@ struct Prior {
             settle<Scalar>(factor * columns[c], lesser(factor, columns[c]) > 0));
       };
     });
-    if (first != 0) return;
-    team.once([&] {
-      tables.mass(task.lattice, table) = {1.0,
-                                          least_weight<Scalar> * static_cast<double>(two_to(bits))};
-    });
+    if (first == 0)
+      team.once([&] { tables.mass(task.lattice, table) = mass(task.lattice, table); });
   }
 
  private:
+  [[nodiscard]] KOKKOS_FUNCTION Mass mass(Index lattice, int table) const {
+    const Shape shape = tables.shape;
+    double least = 1;
+    for (int bit = 0; bit < shape.bits(); ++bit) {
+      const double risk = risks(lattice, bit % shape.subjects, table + bit / shape.subjects);
+      if (risk > 0 && risk < 1) least *= lesser(risk, 1 - risk);
+    }
+    return {1.0, most_lost_at_once<Scalar>(shape), least};
+  }
+
   [[nodiscard]] KOKKOS_FUNCTION double product(Index lattice, int table, Index state, int from,
                                                int to) const {
     const int subjects = tables.shape.subjects;

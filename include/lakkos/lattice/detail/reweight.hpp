@@ -52,7 +52,7 @@ struct SetToOne {
 struct ResetMass {
   Mass* masses;
 
-  KOKKOS_FUNCTION void operator()(Index table) const { masses[table] = {1.0, 0.0}; }
+  KOKKOS_FUNCTION void operator()(Index table) const { masses[table] = {1.0, 0.0, 0.0}; }
 };
 
 /// Applies `likelihood` to freshly written weights, whose masses are not yet known. Fences, and

@@ -32,6 +32,7 @@ struct Workspace {
   Buffer<double, Space> minima{"lakkos::lattice::minima"};
   Buffer<double, Space> arguments{"lakkos::lattice::arguments"};
   Buffer<double, Space> results{"lakkos::lattice::results"};
+  Buffer<Mass, Space> masses{"lakkos::lattice::block_masses"};
   Buffer<Verdict, Space> verdicts{"lakkos::lattice::verdicts"};
   Buffer<Mask, Space> masks{"lakkos::lattice::masks"};
   std::vector<double> staged;  // on the host, on its way to `arguments`

@@ -74,7 +74,8 @@ KOKKOS_FORCEINLINE_FUNCTION void last_butterflies(T* values) {
   butterflies<Op>(values, 1, values, 1, std::make_integer_sequence<int, 8>{});
 }
 
-#if defined(__has_builtin) && !defined(__CUDACC__) && !defined(__HIPCC__) && !defined(SYCL_LANGUAGE_VERSION)
+#if defined(__has_builtin) && !defined(__CUDACC__) && !defined(__HIPCC__) && \
+    !defined(SYCL_LANGUAGE_VERSION)
 #if __has_builtin(__builtin_shufflevector)
 /// The lowest bit pairs values within a vector register. Left to find the shuffles themselves,
 /// compilers take over twice as long, which is a tenth of a whole transform.
@@ -174,9 +175,11 @@ struct Descent {
         sweep<Op>(team, Rows<const T>{source, two_to(low)}, Rows<T>{work, two_to(low)},
                   Sweep{high - low, low, 0, high - low});
       } else if (low == 0) {
-        team.for_each(1 << (span - max_radix_bits), [=](int i) { last_butterflies<Op>(values + 8 * Index{i}); });
+        team.for_each(1 << (span - max_radix_bits),
+                      [=](int i) { last_butterflies<Op>(values + 8 * Index{i}); });
       } else if (low == max_radix_bits) {
-        sweep_in_place<Op>(team, values, span, max_radix_bits);  // short loops need a constant shape
+        sweep_in_place<Op>(team, values, span,
+                           max_radix_bits);  // short loops need a constant shape
       } else {
         sweep_in_place<Op>(team, values, span, low);
       }

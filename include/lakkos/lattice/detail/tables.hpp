@@ -37,11 +37,18 @@ struct Shape {
 struct Mass {
   double total;
   double lost;
+  double least;  // no weight other than zero is below this
 };
 
 /// Far enough above the subnormal numbers that ordinary updates never make one, as they are slow.
 template <class Scalar>
 inline constexpr double least_weight = 1024.0 * std::numeric_limits<Scalar>::min();
+
+/// The mass that is marked as lost if a whole table underflows.
+template <class Scalar>
+KOKKOS_FUNCTION double most_lost_at_once(Shape shape) {
+  return least_weight<Scalar> * static_cast<double>(two_to(shape.bits()));
+}
 
 /// The share of a table's mass that may be lost.
 template <class Scalar>

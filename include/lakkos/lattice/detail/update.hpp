@@ -11,7 +11,6 @@
 
 #include <Kokkos_Core.hpp>
 #include <cstddef>
-#include <type_traits>
 
 namespace lakkos::lattice::detail {
 
@@ -37,12 +36,10 @@ struct Update {
   Tables<Scalar> tables;
   Likelihood likelihood;
   Blocks blocks;
-  double* partials;
+  Mass* block_masses;
+  Grid<double> scales;  // by lattice and table
   Verdict* verdicts;
   Grid<Status> statuses;  // may be empty
-
-  /// For each table: the blocks' totals, their lost masses, and the scale to apply.
-  [[nodiscard]] KOKKOS_FUNCTION Index partials_per_table() const { return 2 * blocks.count + 1; }
 
   [[nodiscard]] KOKKOS_FUNCTION int phases() const { return 4; }
   [[nodiscard]] KOKKOS_FUNCTION Index tasks(int phase) const {
@@ -68,60 +65,71 @@ struct Update {
   }
 
  private:
-  [[nodiscard]] KOKKOS_FUNCTION double* partials_of(Index lattice, int table) const {
-    return partials + (lattice * tables.shape.tables() + table) * partials_per_table();
+  [[nodiscard]] KOKKOS_FUNCTION Mass* blocks_of(Index lattice, int table) const {
+    return block_masses + (lattice * tables.shape.tables() + table) * blocks.count;
   }
 
   [[nodiscard]] KOKKOS_FUNCTION bool risky(Index lattice, int table, Range range) const {
     constexpr double safe_ratio = 0x1p-20;  // also keeps the new total from being tiny
     const Mass mass = tables.mass(lattice, table);
-    const double newly_lost =
-        least_weight<Scalar> * static_cast<double>(two_to(tables.shape.bits()));
-    return range.least < safe_ratio ||
-           mass.lost + newly_lost > tolerated_loss<Scalar> * range.least * mass.total;
+    const double lost = mass.lost + most_lost_at_once<Scalar>(tables.shape);
+    return range.least < safe_ratio || lost > tolerated_loss<Scalar> * range.least * mass.total;
   }
 
   template <bool commit, class Team>
   KOKKOS_FUNCTION void multiply(const Team& team, Index lattice, int table, Index block) const {
     auto* totals = team.template scratch<double>();
     double* losses = totals + max_columns;
-    double* partial = partials_of(lattice, table);
-    const double scale = commit ? partial[2 * blocks.count] : 1.0;
+    const double scale = commit ? scales(lattice, table) : 1.0;
     const Index first = block << blocks.bits();
     Scalar* weights = tables.table(lattice, table) + first;
     const auto rows = likelihood.rows(team, losses + max_columns, blocks, lattice, table, first);
 
+    // Care for underflow takes a core longer than streaming does, so it waits until it is needed.
+    const double least = tables.mass(lattice, table).least * likelihood.range(lattice, table).least;
+    const bool careful = least < 2 * least_weight<Scalar>;
+
     const int column_bits = blocks.column_bits;
     team.for_each(1 << column_bits, [=](int c) { totals[c] = losses[c] = 0; });
     team.down_columns(1 << blocks.row_bits, column_bits, [=](int r) {
-      Scalar* row = weights + (r << column_bits);
-      const auto factors_at = rows(r);
-      return [=](int c) {
+      return [=, row = weights + (r << column_bits), factors_at = rows(r)](int c) {
         const double old = row[c];
         const Factors f = factors_at(c);
-        const bool possible = lesser(lesser(Kokkos::fabs(old), f.column), f.row) > 0;
-        double weight = settle<double>(old * f.column * f.row, possible) * scale;
-        // In doubles, a normalised likelihood leaves a scale of about 1 or more.
-        constexpr bool settled = std::is_same_v<Scalar, double> && Likelihood::normalised;
-        if (commit && !settled) weight = settle<Scalar>(weight, possible);
+        double weight = old * f.column * f.row;
+        if (careful) {
+          const bool possible = lesser(lesser(Kokkos::fabs(old), f.column), f.row) > 0;
+          weight = settle<double>(weight, possible) * scale;
+          if (commit) weight = settle<Scalar>(weight, possible);
+          losses[c] -= lesser(0.0, weight);
+        } else {
+          weight *= scale;
+        }
         if (commit) row[c] = static_cast<Scalar>(weight);
         totals[c] += weight;
-        losses[c] -= lesser(0.0, weight);
       };
     });
-    const Mass mass{fold(team, totals, column_bits), fold(team, losses, column_bits)};
-    team.once([&] {
-      partial[block] = mass.total;
-      partial[blocks.count + block] = mass.lost;
+
+    Mass mass{fold(team, totals, column_bits), 0.0, least * scale};
+    if (careful) mass.lost = fold(team, losses, column_bits);
+    if (careful && commit) mass.least = mass.lost > 0 ? 0.0 : least_of(team, weights);
+    team.once([&] { blocks_of(lattice, table)[block] = mass; });
+  }
+
+  template <class Team>
+  KOKKOS_FUNCTION double least_of(const Team& team, const Scalar* weights) const {
+    return team.template minimum<Scalar>(blocks.size(), [=](int i) {
+      const Scalar weight = weights[i];
+      return weight > 0 ? weight : Scalar{1};
     });
   }
 
   template <class Team>
   KOKKOS_FUNCTION Mass gather(const Team& team, Index lattice, int table) const {
-    const double* totals = partials_of(lattice, table);
-    const double* losses = totals + blocks.count;
-    return {sum(team, blocks.count, [=](Index i) { return totals[i]; }),
-            sum(team, blocks.count, [=](Index i) { return losses[i]; })};
+    const Mass* each = blocks_of(lattice, table);
+    const auto count = static_cast<int>(blocks.count);
+    return {sum(team, count, [=](Index b) { return each[b].total; }),
+            sum(team, count, [=](Index b) { return each[b].lost; }),
+            team.template minimum<double>(count, [=](int b) { return each[b].least; })};
   }
 
   KOKKOS_FUNCTION static Status status_of(Mass mass) {
@@ -143,7 +151,7 @@ struct Update {
         mass = gather(team, lattice, table);
         status = status_of(mass);
       }
-      team.once([&] { partials_of(lattice, table)[2 * blocks.count] = 1 / mass.total; });
+      team.once([&] { scales(lattice, table) = 1 / mass.total; });
     }
     team.once([&] {
       verdicts[lattice] = {status, 1.0};
@@ -156,9 +164,8 @@ struct Update {
     for (int table = 0; table < tables.shape.tables(); ++table) {
       const Mass mass = gather(team, lattice, table);
       team.once([&] {
-        const double scale = partials_of(lattice, table)[2 * blocks.count];
         verdicts[lattice].evidence *= likelihood.range(lattice, table).peak * mass.total /
-                                      (scale * tables.mass(lattice, table).total);
+                                      (scales(lattice, table) * tables.mass(lattice, table).total);
         tables.mass(lattice, table) = mass;
       });
     }
@@ -169,11 +176,17 @@ struct Update {
 template <ExecutionSpace Exec, class Scalar, class Space, class Likelihood>
 void update(const char* label, const Exec& exec, Storage<Scalar, Space>& storage,
             const Likelihood& likelihood, Grid<Status> statuses = {}) {
-  Update<Scalar, Likelihood> job{storage.tables(), likelihood, Blocks(storage.shape.bits()),
-                                 nullptr,          nullptr,    statuses};
-  job.partials =
-      storage.workspace.partials.reserve(exec, storage.masses.size() * job.partials_per_table());
-  job.verdicts = storage.workspace.verdicts.reserve(exec, storage.lattices);
+  auto& workspace = storage.workspace;
+  const Blocks blocks(storage.shape.bits());
+  const std::size_t tables = storage.masses.size();
+  const Update<Scalar, Likelihood> job{
+      storage.tables(),
+      likelihood,
+      blocks,
+      workspace.masses.reserve(exec, tables * blocks.count),
+      {workspace.partials.reserve(exec, tables), {storage.shape.tables(), 1, 0}},
+      workspace.verdicts.reserve(exec, storage.lattices),
+      statuses};
   run(label, exec, storage.lattices, job);
 }
 

@@ -2,6 +2,7 @@
 
 #include <lakkos/lattice/detail/job.hpp>
 #include <lakkos/lattice/detail/logarithm.hpp>
+#include <lakkos/lattice/detail/reduce.hpp>
 #include <lakkos/lattice/detail/tables.hpp>
 #include <lakkos/screening/detail/request.hpp>
 #include <lakkos/screening/detail/response.hpp>
@@ -70,6 +71,27 @@ class DilutedCosts {
     Scalar* terms;
   };
 
+  /// Consecutive pairs of polynomials, whose pools agree in the subjects that are done.
+  struct Run {
+    Scalar* out;  // has the subject negative, and will have them out of the pool
+    Scalar* in;   // has them positive, and will have them in it
+    Index stride;
+    int degree;
+    int terms;  // to be written
+
+    /// Out of the pool the two polynomials add. In it, the positive one moves up a term, so terms
+    /// go from the highest down.
+    KOKKOS_FORCEINLINE_FUNCTION void split(int r, int column) const {
+      const Index i = r * stride + column;
+      Scalar joined = r > 0 ? in[i - stride] : Scalar{0};
+      if (r <= degree) {
+        joined += out[i];
+        out[i] += in[i];
+      }
+      in[i] = joined;
+    }
+  };
+
   /// Gathering, a step for each bit above a block, and one for the rest.
   [[nodiscard]] KOKKOS_FUNCTION int steps() const { return bits_ - block_bits_ + 2; }
 
@@ -88,28 +110,32 @@ class DilutedCosts {
   }
 
   /// Turns one subject's bit from "is positive" into "is in the pool", for a block's worth of
-  /// pairs. Out of the pool the two polynomials add. In it, the positive one moves up a term.
+  /// pairs.
   template <class Team>
   KOKKOS_FUNCTION void split(const Team& team, const Round& at, int bit, Index first_pair) const {
     const int run_bits = lesser(bit, block_bits_ - 1);
-    const Index stride = stride_;
-    team.for_each(1 << (block_bits_ - 1 - run_bits), run_bits, [&](int run) {
+    const int runs = 1 << (block_bits_ - 1 - run_bits);
+    const auto run_at = [&](int run) {
       const Index first = open_gap(first_pair + (run << run_bits), bit, 1);
       const Mask so_far = at.top | (first >> bit << bit);
-      const int degree = at.allowed(so_far) ? count_bits(so_far) : -1;
-      const bool may_join = degree < at.allowed.max_size;
-      return [=, out = at.terms + first, in = at.terms + first + two_to(bit)](int c) {
-        Scalar below = 0;
-        for (int r = 0; r <= degree; ++r) {
-          const Scalar negative = out[r * stride + c];
-          const Scalar positive = in[r * stride + c];
-          out[r * stride + c] = negative + positive;
-          in[r * stride + c] = negative + below;
-          below = positive;
-        }
-        if (degree >= 0 && may_join) in[(degree + 1) * stride + c] = below;
-      };
-    });
+      const int degree = count_bits(so_far);
+      const int terms = at.allowed(so_far) ? lesser(degree + 1, at.allowed.max_size) + 1 : 0;
+      return Run{at.terms + first, at.terms + first + two_to(bit), stride_, degree, terms};
+    };
+    if (run_bits >= (Team::shares_scratch ? max_column_bits : 2)) {
+      for (int i = 0; i < runs; ++i) {
+        const Run run = run_at(i);
+        team.down_columns(run.terms, run_bits, [=](int down) {
+          return [=, r = run.terms - 1 - down](int c) { run.split(r, c); };
+        });
+      }
+    } else {  // the runs are too short to share out, or to vectorise
+      team.for_each(runs, run_bits, [&](int i) {
+        return [run = run_at(i)](int c) {
+          for (int r = run.terms - 1; r >= 0; --r) run.split(r, c);
+        };
+      });
+    }
   }
 
   template <class Team>

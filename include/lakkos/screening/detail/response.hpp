@@ -26,6 +26,10 @@ void require_attributes(const Model& assay, [[maybe_unused]] int attributes) {
   }
 }
 
+inline void require_pool_size(int max_pool_size) {
+  require(max_pool_size >= 1, "max_pool_size is ", max_pool_size, ", not 1 or more");
+}
+
 inline void require_outcomes(std::span<const Outcome> outcomes, int attributes) {
   require(std::ssize(outcomes) == attributes, "a test needs an outcome for each of ", attributes,
           " attributes, but has ", outcomes.size());
@@ -88,14 +92,16 @@ Response tabulate(const Exec& exec, const Storage<Scalar, Space>& storage, const
 /// The likelihood of each lattice's outcomes.
 struct OutcomeLikelihood {
   Grid<const double> positive;
+  int max_size;
   Grid<const Mask> pools;
   Grid<const Outcome> outcomes;
 
   KOKKOS_FUNCTION double operator()(Index lattice, int attribute, int positives) const {
-    const double p = positive(attribute, count_bits(pools(lattice)), positives);
+    const int size = count_bits(pools(lattice));
     const Outcome outcome = outcomes(lattice, attribute);
-    if (outcome == Outcome::positive) return p;
-    return outcome == Outcome::negative ? 1 - p : -1.0;  // which the update reports as invalid
+    if (size > max_size || outcome > Outcome::positive) return -1;  // which is reported as invalid
+    const double p = positive(attribute, size, positives);
+    return outcome == Outcome::positive ? p : 1 - p;
   }
 };
 

@@ -162,7 +162,7 @@ class Selector {
 
 /// Checks the limits, and returns a request that has yet to say where its answer goes.
 inline Request request_within(Limits limits, int subjects) {
-  require(limits.max_pool_size >= 1, "max_pool_size is ", limits.max_pool_size, ", not 1 or more");
+  require_pool_size(limits.max_pool_size);
   require_subjects("the unavailable set", limits.unavailable, subjects);
   return {low_bits(subjects) & ~limits.unavailable, lesser(limits.max_pool_size, subjects)};
 }

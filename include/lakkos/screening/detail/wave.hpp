@@ -78,21 +78,21 @@ class Wave {
   /// Tests one pool of each unfinished group, and returns how many that made.
   template <AssayModel Model, SelectionRule Rule, Laboratory Lab>
   std::size_t advance(const Model& assay, const Rule& rule, Lab& laboratory, int stage) {
+    const int max_size = lesser(procedure_.max_pool_size, beliefs_.subjects());
     // A wrong assay must be refused before the laboratory has spent any samples.
-    if (stage == 0) tabulate(exec_, Access::storage(exec_, beliefs_), assay, beliefs_.subjects());
+    if (stage == 0) tabulate(exec_, Access::storage(exec_, beliefs_), assay, max_size);
     for (std::size_t l = 0; l < groups_.size(); ++l) masks_.host(l) = ~groups_[l].candidates();
-    select(exec_, beliefs_, rule, masks_.upload(exec_), pools_.device,
-           {.max_pool_size = procedure_.max_pool_size});
+    select(exec_, beliefs_, rule, masks_.upload(exec_), pools_.device, {.max_pool_size = max_size});
     const auto& pools = pools_.download(exec_);
     std::size_t tests = 0;
     for (std::size_t l = 0; l < groups_.size(); ++l) {
-      pools(l) = groups_[l].next_pool(pools(l), procedure_.max_pool_size);
+      pools(l) = groups_[l].next_pool(pools(l), max_size);
       if (pools(l) == 0) continue;
       run_test(laboratory, l, stage);
       ++tests;
     }
-    observe(exec_, beliefs_, assay, pools_.upload(exec_), outcomes_.upload(exec_),
-            statuses_.device);
+    observe(exec_, beliefs_, assay, pools_.upload(exec_), outcomes_.upload(exec_), statuses_.device,
+            max_size);
     review_tested();
     return tests;
   }
