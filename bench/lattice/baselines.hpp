@@ -5,7 +5,7 @@
 #include <Kokkos_Core.hpp>
 #include <algorithm>
 #include <cstdint>
-#include <vector>
+#include <type_traits>
 
 // What lakkos is measured against. None of this uses its kernels.
 namespace lakkos::bench {
@@ -17,7 +17,7 @@ using Weights = Kokkos::View<const double*>;
 
 /// How many of `count` items one index of a launch takes: on a CPU a run, so that loops vectorise.
 inline Index run_length(Index count) {
-  constexpr bool on_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+  constexpr bool on_host = std::is_same_v<Exec, Kokkos::DefaultHostExecutionSpace>;
   return on_host ? std::min<Index>(count & -count, 4096) : 1;
 }
 

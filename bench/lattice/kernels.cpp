@@ -26,6 +26,12 @@ void update_again(const Exec& exec, lattice::Boolean<double>& belief) {
           positive ? screening::Outcome::positive : screening::Outcome::negative);
 }
 
+/// The baselines get the same kind of memory as lakkos, huge pages included.
+Kokkos::View<double*> scratch_for(const Exec& exec, const lattice::Boolean<double>& belief) {
+  return lakkos::detail::allocate<double, Exec::memory_space>(exec, "lakkos::bench::scratch",
+                                                              static_cast<double>(belief.states()));
+}
+
 /// Pools may differ only if they tie, as the baselines have no tolerance.
 bool same_choice(const Exec& exec, const Weights& negative, lattice::Mask ours,
                  lattice::Mask theirs) {
@@ -55,7 +61,7 @@ void kernels(const Settings& settings, Report& report) {
   const Exec exec;
   const int n = settings.subjects;
   auto belief = posterior(exec, n);
-  const Kokkos::View<double*> scratch("lakkos::bench::scratch", belief.states());
+  const auto scratch = scratch_for(exec, belief);
   const Kokkos::View<double*> out("lakkos::bench::marginals", n);
   lattice::Mask ours = 0;
   lattice::Mask theirs = 0;
@@ -97,7 +103,7 @@ void scan(const Settings& settings, Report& report) {
   const Exec exec;
   const int n = settings.scan_subjects;
   const auto belief = posterior(exec, n);
-  const Kokkos::View<double*> scratch("lakkos::bench::scratch", belief.states());
+  const auto scratch = scratch_for(exec, belief);
   lattice::Mask ours = 0;
   lattice::Mask theirs = 0;
   const auto times = interleave(

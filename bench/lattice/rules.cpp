@@ -35,8 +35,10 @@ void time_stage(const Settings& settings, Report& report, int subjects, std::siz
   const screening::Information rule{pcr};
   std::vector<std::vector<std::vector<double>>> all;
   std::vector<lattice::Factored<double>> lone;
-  for (std::size_t l = 0; l < count; ++l)
+  lone.reserve(count);
+  for (std::size_t l = 0; l < count; ++l) {
     lone.emplace_back(exec, all.emplace_back(risks(subjects, 2, l)));
+  }
   lattice::Batch<lattice::Factored<double>> beliefs(exec, all);
 
   const Kokkos::View<lattice::Mask*> pools("lakkos::bench::pools", count);

@@ -35,7 +35,8 @@ std::string in_any_encoding(const std::string& text, std::mt19937& random) {
   const int encoding = pick(random, {0, 1, 2, 3});
   if (encoding == 0) return text;
   if (encoding == 1) return (marked ? "\xEF\xBB\xBF" : "") + latin1_to_utf8(text);
-  std::string bytes = marked ? (encoding == 2 ? "\xFF\xFE" : "\xFE\xFF") : "";
+  std::string bytes;
+  if (marked) bytes = encoding == 2 ? "\xFF\xFE" : "\xFE\xFF";
   for (const char c : text) bytes += encoding == 2 ? std::string{c, 0} : std::string{0, c};
   return bytes;
 }

@@ -121,8 +121,8 @@ TEST_CASE("a steady state neither allocates nor fences globally") {
 
   const Events events = events_of([&] { stage(0b1'1111'1111); });
   CHECK_FALSE(events.kernels.empty());
-  CHECK(events.allocations == Labels{});
-  CHECK(events.global_fences == Labels{});
+  CHECK(events.allocations.empty());
+  CHECK(events.global_fences.empty());
 }
 
 TEST_CASE("each operation on a batch is one launch") {
@@ -148,15 +148,15 @@ TEST_CASE("each operation on a batch is one launch") {
   CHECK(events.kernels == Labels{"lakkos::lattice::update", "lakkos::lattice::reweight",
                                  "lakkos::lattice::marginals", "lakkos::lattice::entropy",
                                  "lakkos::lattice::most_probable"});
-  CHECK(events.allocations == Labels{});
-  CHECK(events.global_fences == Labels{});
+  CHECK(events.allocations.empty());
+  CHECK(events.global_fences.empty());
 }
 
 TEST_CASE("a lattice that is too large allocates nothing") {
   const Native exec;
   const Events events = events_of(
       [&] { CHECK_THROWS_AS(lattice::Boolean<>(exec, std::vector(40, 0.1)), OutOfMemory); });
-  CHECK(events.allocations == Labels{});
+  CHECK(events.allocations.empty());
 }
 
 }  // namespace

@@ -65,6 +65,7 @@ void check_against_loop(const Exec& exec, lattice::Size size) {
   const std::vector all_ok(size.lattices, Status::ok);
   lattice::Batch<Each> batch(exec, size, Scrambled{});
   std::vector<Each> singles;
+  singles.reserve(size.lattices);
   for (std::int64_t l = 0; l < size.lattices; ++l) {
     singles.emplace_back(exec, lattice::Size{size.subjects, size.attributes}, Scrambled{l});
   }

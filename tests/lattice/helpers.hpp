@@ -124,8 +124,8 @@ struct Evidence {
   Mask pool;
   std::vector<std::vector<double>> likelihoods;
 
-  double operator()(int attribute, int positives) const {
-    return likelihoods[attribute][positives];
+  double operator()(lattice::Positives positives) const {
+    return likelihoods[positives.attribute][positives.count];
   }
 };
 
@@ -133,7 +133,7 @@ inline double apply(PlainLattice& plain, const Evidence& evidence) {
   return static_cast<double>(plain.update([&](State state) {
     long double likelihood = 1;
     for (int k = 0; k < plain.attributes; ++k) {
-      likelihood *= evidence(k, std::popcount(plain.positives(state, k) & evidence.pool));
+      likelihood *= evidence({k, std::popcount(plain.positives(state, k) & evidence.pool)});
     }
     return likelihood;
   }));

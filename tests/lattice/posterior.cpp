@@ -66,10 +66,9 @@ template <class Exec>
 std::vector<double> results_on(const Exec& exec) {
   Random random(5);
   lattice::Product<double, typename Exec::memory_space> belief(exec, random.table(9, 2));
-  std::vector<double> results;
-  for (int step = 0; step < 3; ++step) {
-    results.push_back(apply(exec, belief, {random.pool(9), random.table(2, 10)}));
-  }
+  std::vector<double> results(3);
+  for (double& evidence : results)
+    evidence = apply(exec, belief, {random.pool(9), random.table(2, 10)});
   results.push_back(lattice::entropy(exec, belief));
   for (const double value : to_vector(lattice::marginals(exec, belief))) results.push_back(value);
   for (const double value : to_vector(belief.weights())) results.push_back(value);
@@ -145,6 +144,22 @@ TEMPLATE_TEST_CASE("joint priors and reweighting match the definition", "", Nati
         across_attributes(Scrambled{2}, size.subjects, size.attributes));
 }
 
+/// Holds an array, which a loop that is told to vectorise would share between its lanes.
+struct LooksUp {
+  KOKKOS_FUNCTION double operator()(State state) const {
+    const double by[3] = {(state & 1U) != 0 ? 3.0 : 1.0, (state & 2U) != 0 ? 7.0 : 0.5, 2.0};
+    return by[(state >> 2U & 1U) + (state >> 3U & 1U)];
+  }
+};
+
+TEST_CASE("a weight may have arrays of its own") {
+  const Native exec;
+  check_matches(exec, lattice::Boolean<>(exec, {.subjects = 9}, LooksUp{}),
+                PlainLattice(9, 1, LooksUp{}));
+}
+
+static_assert(!lattice::CountLikelihood<double (*)(int, int)>, "an assay must not pass for one");
+
 TEST_CASE("a factored lattice of several blocks is one Boolean lattice per attribute") {
   const Native exec;
   Random random(3);
@@ -199,7 +214,7 @@ TEMPLATE_TEST_CASE("the lowest state wins a tie for the most probable", "", Nati
   const Mask everyone = (Mask{1} << subjects) - 1;
   const auto exactly_one = [](int positives) { return positives == 1 ? 1.0 : 0.0; };
 
-  typename TestType::Boolean uniform(exec, std::vector(subjects, 0.5));
+  const typename TestType::Boolean uniform(exec, std::vector(subjects, 0.5));
   CHECK(lattice::most_probable(exec, uniform) == std::vector<Mask>{0});
 
   // These weights are equal only up to rounding. The last tie is between blocks.

@@ -274,6 +274,10 @@ TEST_CASE("A wrong assay is refused before any sample is used", "[classify]") {
   CHECK_REFUSED("the sensitivity is 99, not from 0 to 1",
                 screening::classify(Native(), std::vector{0.1, 0.2}, Assay{.sensitivity = 99},
                                     laboratory, {}, screening::Halving{}));
+  CHECK_REFUSED(
+      "the assay says nothing about attribute 0: its outcome does not depend on whether a pool "
+      "holds a positive",
+      screening::classify(Native(), std::vector{0.1, 0.2}, Assay{0.3, 0.7}, laboratory));
   CHECK(tests == 0);
 }
 

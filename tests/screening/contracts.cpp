@@ -209,7 +209,7 @@ TEST_CASE("A batch advances in one launch a step, without allocating", "[tools]"
   std::vector<std::string> expected(5, "lakkos::screening::select");
   expected.emplace_back("lakkos::screening::observe");
   CHECK(ToolLog::kernels == expected);
-  CHECK(ToolLog::allocations == std::vector<std::string>{});
+  CHECK(ToolLog::allocations.empty());
 }
 
 TEST_CASE("A lone lattice labels its work, and allocates only at first", "[tools]") {
@@ -229,7 +229,7 @@ TEST_CASE("A lone lattice labels its work, and allocates only at first", "[tools
   }
 
   ToolLog::record(advance);
-  CHECK(ToolLog::allocations == std::vector<std::string>{});
+  CHECK(ToolLog::allocations.empty());
   CHECK_FALSE(ToolLog::kernels.empty());
   for (const std::string& label : ToolLog::kernels) CHECK(label.starts_with("lakkos::"));
 }

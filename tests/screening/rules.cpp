@@ -88,7 +88,7 @@ std::vector<double> costs_after(const PlainLattice& plain, std::vector<Mask> pic
 }
 
 template <class Belief>
-constexpr bool takes_dilution = Belief::kind != lattice::Product<>::kind;
+constexpr bool takes_dilution = Belief::kind != lattice::Kind::product;
 
 template <class Belief, class Exec>
 void check_rules(const Exec& exec, int attributes, int most_subjects, double odds) {

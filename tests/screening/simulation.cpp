@@ -46,7 +46,7 @@ TEST_CASE("A simulated laboratory refuses what it cannot answer", "[simulation]"
   const screening::Assay assay;
   CHECK_REFUSED("one subject has 1 statuses, and another 2",
                 screening::SimulatedLaboratory({{true}, {true, false}}, assay, 1));
-  screening::SimulatedLaboratory laboratory(screening::Statuses(1, std::vector{true}), assay, 1);
+  screening::SimulatedLaboratory laboratory(screening::Truth(1, std::vector{true}), assay, 1);
   const std::vector<std::size_t> stranger{1};
   CHECK_REFUSED("there is no status for subject 1", laboratory({stranger}));
 }
@@ -65,7 +65,7 @@ TEST_CASE("A tally counts pairs of a subject and an attribute", "[simulation]") 
 
   CHECK_REFUSED("there are calls for 3 subjects, but statuses for 0", screening::tally(result, {}));
   CHECK_REFUSED("subject 0 has 3 calls, but 2 statuses",
-                screening::tally(result, screening::Statuses(3, std::vector(2, false))));
+                screening::tally(result, screening::Truth(3, std::vector(2, false))));
 }
 
 }  // namespace lakkos::test

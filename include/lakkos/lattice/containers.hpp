@@ -12,24 +12,24 @@ namespace lakkos::lattice {
 
 /// One attribute of N subjects: a table of 2^N states.
 template <Real Scalar = double, MemorySpace Space = DefaultMemorySpace>
-class Boolean : public detail::Container<Scalar, Space, detail::Kind::boolean, false> {
+class Boolean : public detail::Container<Scalar, Space, Kind::boolean, false> {
  public:
-  using detail::Container<Scalar, Space, detail::Kind::boolean, false>::Container;
+  using detail::Container<Scalar, Space, Kind::boolean, false>::Container;
 };
 
 /// K attributes of N subjects, with any dependence between them: a table of 2^(NK) states.
 template <Real Scalar = double, MemorySpace Space = DefaultMemorySpace>
-class Product : public detail::Container<Scalar, Space, detail::Kind::product, false> {
+class Product : public detail::Container<Scalar, Space, Kind::product, false> {
  public:
-  using detail::Container<Scalar, Space, detail::Kind::product, false>::Container;
+  using detail::Container<Scalar, Space, Kind::product, false>::Container;
 };
 
 /// K independent attributes of N subjects: K tables of 2^N states. It gives the same answers as a
 /// `Product` whose prior and evidence are independent across attributes.
 template <Real Scalar = double, MemorySpace Space = DefaultMemorySpace>
-class Factored : public detail::Container<Scalar, Space, detail::Kind::factored, false> {
+class Factored : public detail::Container<Scalar, Space, Kind::factored, false> {
  public:
-  using detail::Container<Scalar, Space, detail::Kind::factored, false>::Container;
+  using detail::Container<Scalar, Space, Kind::factored, false>::Container;
 };
 
 /// A lattice, or a batch of them.

@@ -22,7 +22,7 @@ namespace lakkos::lattice {
 /// Marginals on the host, by subject, and unless the lattice is `Boolean` by attribute.
 template <Lattice Belief>
 using HostMarginals =
-    Kokkos::View<std::conditional_t<Belief::kind == detail::Kind::boolean, double*, double**>,
+    Kokkos::View<std::conditional_t<Belief::kind == Kind::boolean, double*, double**>,
                  Kokkos::LayoutRight, Kokkos::HostSpace>;
 
 /// Writes the probability that each subject has each attribute to `out(subject, attribute)`, or
@@ -50,7 +50,7 @@ HostMarginals<Belief> marginals(const Exec& exec, const Belief& belief) {
   const auto label =
       Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string("lakkos::lattice::marginals"));
   HostMarginals<Belief> host;
-  if constexpr (Belief::kind == detail::Kind::boolean) {
+  if constexpr (Belief::kind == Kind::boolean) {
     host = HostMarginals<Belief>(label, belief.subjects());
   } else {
     host = HostMarginals<Belief>(label, belief.subjects(), belief.attributes());

@@ -6,8 +6,9 @@
 #include <lakkos/lattice/tiling.hpp>
 
 // Each transform works in place along the View's last index, whose extent must be 2^N, in
-// N·2^(N-1) additions per row. None fences or allocates, and all throw `InvalidArgument` for
-// another extent. Contiguous rows take the tiled path; other layouts take a pass per bit.
+// N·2^(N-1) additions per row. None fences, or allocates more than Kokkos's team scratch. All throw
+// `InvalidArgument` for another extent. Contiguous rows of built-in or complex numbers take the
+// tiled path, and all others a pass for each bit.
 namespace lakkos::lattice {
 
 /// A writable View of rank 1 or more, whose values can be added and subtracted.

@@ -15,6 +15,9 @@ using State = std::uint64_t;
 
 inline constexpr int max_attributes = 16;
 
+/// Which container a lattice is, or a batch holds.
+enum class Kind : std::uint8_t { boolean, product, factored };
+
 /// The size of a lattice, or of a batch of them.
 struct Size {
   int subjects = 0;

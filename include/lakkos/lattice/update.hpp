@@ -18,10 +18,17 @@
 // batch it does not fence, and reports the same failures as each lattice's `Status`.
 namespace lakkos::lattice {
 
-/// A host function from (an attribute, and) the number of positives in a pool to a likelihood.
+/// How many in a pool have one attribute.
+struct Positives {
+  int attribute = 0;
+  int count = 0;
+};
+
+/// A host function to a likelihood, from the number of positives in a pool, or from `Positives`
+/// where attributes differ.
 template <class T>
-concept CountLikelihood = std::is_invocable_r_v<double, const T&, int, int> ||
-    std::is_invocable_r_v<double, const T&, int>;
+concept CountLikelihood = std::is_invocable_r_v<double, const T&, int> ||
+    std::is_invocable_r_v<double, const T&, Positives>;
 
 /// Updates on evidence that depends only on how many in `pool` have each attribute, independently
 /// across attributes. One pass over the weights; two if the likelihood has a zero, or nearly so.
@@ -34,10 +41,10 @@ double update(const Exec& exec, Belief& belief, Mask pool, const Likelihood& lik
   values.clear();
   for (int k = 0; k < belief.attributes(); ++k) {
     for (int positives = 0; positives < counts; ++positives) {
-      if constexpr (std::is_invocable_v<const Likelihood&, int, int>) {
-        values.push_back(likelihood(k, positives));
-      } else {
+      if constexpr (std::is_invocable_v<const Likelihood&, int>) {
         values.push_back(likelihood(positives));
+      } else {
+        values.push_back(likelihood(Positives{k, positives}));
       }
       detail::require(detail::is_weight(values.back()), "the likelihood of ", positives,
                       " positives is ", values.back(), ", but must be finite and not negative");

@@ -14,6 +14,7 @@
 #include <cstddef>
 #include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace lakkos::screening {
@@ -50,10 +51,10 @@ inline std::vector<std::size_t> line_up(const std::vector<std::vector<double>>& 
   std::iota(order.begin(), order.end(), std::size_t{0});
   if (!by_risk) return order;
   std::vector<double> total(risks.size());
-  for (const std::size_t i : order)
+  for (const std::size_t i : order) {
     total[i] = std::accumulate(risks[i].begin(), risks[i].end(), 0.0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](std::size_t a, std::size_t b) { return total[a] < total[b]; });
+  }
+  std::ranges::sort(order, {}, [&](std::size_t i) { return std::pair(total[i], i); });
   return order;
 }
 

@@ -4,10 +4,11 @@
 #include <lakkos/lattice/containers.hpp>
 #include <lakkos/lattice/update.hpp>
 #include <lakkos/screening/assay.hpp>
+#include <lakkos/screening/detail/allowed.hpp>
 #include <lakkos/screening/detail/response.hpp>
+#include <lakkos/screening/rules.hpp>
 
 #include <initializer_list>
-#include <limits>
 #include <span>
 
 namespace lakkos::screening {
@@ -20,10 +21,10 @@ double observe(const Exec& exec, Belief& belief, const Model& assay, lattice::Ma
                std::span<const Outcome> outcomes) {
   detail::require_attributes(assay, belief.attributes());
   detail::require_outcomes(outcomes, belief.attributes());
-  return lattice::update(exec, belief, pool, [&](int attribute, int positives) {
-    const double p =
-        detail::positive_probability(assay, attribute, detail::count_bits(pool), positives);
-    return outcomes[attribute] == Outcome::positive ? p : 1 - p;
+  return lattice::update(exec, belief, pool, [&](lattice::Positives positives) {
+    const double p = detail::positive_probability(assay, positives.attribute,
+                                                  detail::count_bits(pool), positives.count);
+    return outcomes[positives.attribute] == Outcome::positive ? p : 1 - p;
   });
 }
 
@@ -42,18 +43,16 @@ double observe(const Exec& exec, Belief& belief, const Model& assay, lattice::Ma
 
 /// Updates each lattice l of a batch on `outcomes(l, attribute)` of `pools(l)`, in one launch, and
 /// writes how that went to `statuses(l)`. A lattice whose pool is empty is left alone. Fences only
-/// before the launch. The assay is asked about no pool beyond `max_pool_size`, which is invalid.
+/// before the launch. A pool beyond `limits` is invalid, and the assay is not asked about its size.
 template <ExecutionSpace Exec, lattice::LatticeBatch Beliefs, AssayModel Model,
           ViewOf<lattice::Mask> Pools, ViewOf<Outcome> Outcomes,
           OutputViewOf<lattice::Status> Statuses>
 void observe(const Exec& exec, Beliefs& beliefs, const Model& assay, const Pools& pools,
-             const Outcomes& outcomes, const Statuses& statuses,
-             int max_pool_size = std::numeric_limits<int>::max()) {
+             const Outcomes& outcomes, const Statuses& statuses, Limits limits = {}) {
   auto& storage = detail::Access::storage(exec, beliefs);
-  detail::require_pool_size(max_pool_size);
-  const int max_size = detail::lesser(max_pool_size, beliefs.subjects());
+  const detail::Allowed allowed = detail::allowed_by(limits, beliefs.subjects());
   const detail::OutcomeLikelihood source{
-      detail::tabulate(exec, storage, assay, max_size).positive, max_size,
+      detail::tabulate(exec, storage, assay, allowed.max_size).positive, allowed,
       detail::by_lattice<const lattice::Mask, Exec>("pools", pools, beliefs),
       detail::by_attribute<const Outcome, Exec>("outcomes", outcomes, beliefs)};
   detail::update(

@@ -21,7 +21,7 @@ template <ExecutionSpace Exec, lattice::Lattice Belief, class Rule>
 void select_into(const Exec& exec, const Belief& belief, const Rule& rule, Limits limits,
                  std::span<Choice> choices) {
   auto& workspace = Access::storage(exec, belief).workspace;
-  Request request = request_within(limits, belief.subjects());
+  Request request{allowed_by(limits, belief.subjects())};
   request.pools = {workspace.masks.reserve(exec, choices.size()), {0, 1, 0}};
   request.scores = {workspace.results.reserve(exec, choices.size())};
   Selector<Exec, Belief>(exec, belief, request).select(rule);
@@ -36,7 +36,7 @@ void select_into(const Exec& exec, const Belief& belief, const Rule& rule, Limit
 template <ExecutionSpace Exec, lattice::LatticeBatch Beliefs, class Rule, AnyView Pools>
 void select_each(const Exec& exec, const Beliefs& beliefs, const Rule& rule,
                  Grid<const Mask> unavailable, const Pools& pools, Limits limits) {
-  Request request = request_within(limits, beliefs.subjects());
+  Request request{allowed_by(limits, beliefs.subjects())};
   request.unavailable = {unavailable};
   request.pools = checked_grid<Mask, Exec>(
       "pools", pools, true, {{"lattices", beliefs.size()}, {"picks", picks_of(rule)}});

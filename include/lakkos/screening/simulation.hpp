@@ -14,14 +14,14 @@
 namespace lakkos::screening {
 
 /// The truth, by subject and attribute.
-using Statuses = std::vector<std::vector<bool>>;
+using Truth = std::vector<std::vector<bool>>;
 
 /// A `Laboratory` that answers from known statuses, with an assay's errors. The same seed gives
 /// the same errors on every platform. The assay need not be the one that the procedure assumes.
 template <AssayModel Model>
 class SimulatedLaboratory {
  public:
-  SimulatedLaboratory(Statuses statuses, Model assay, std::uint64_t seed)
+  SimulatedLaboratory(Truth statuses, Model assay, std::uint64_t seed)
       : statuses_(std::move(statuses)),
         attributes_(statuses_.empty() ? 0 : statuses_.front().size()),
         assay_(std::move(assay)),
@@ -50,7 +50,7 @@ class SimulatedLaboratory {
   }
 
  private:
-  Statuses statuses_;
+  Truth statuses_;
   std::size_t attributes_;
   Model assay_;
   std::mt19937_64 random_;
@@ -64,7 +64,7 @@ struct Tally {
 };
 
 /// Compares calls with the truth. Throws `InvalidArgument` if their shapes differ.
-inline Tally tally(const Classification& result, const Statuses& statuses) {
+inline Tally tally(const Classification& result, const Truth& statuses) {
   detail::require(result.calls.size() == statuses.size(), "there are calls for ",
                   result.calls.size(), " subjects, but statuses for ", statuses.size());
   Tally counts;

@@ -6,6 +6,7 @@
 #include <lakkos/core/error.hpp>
 
 #include <Kokkos_Core.hpp>
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <exception>
@@ -17,19 +18,21 @@
 namespace lakkos::detail {
 
 template <class From, class Space>
-inline constexpr bool can_access =
-    Kokkos::SpaceAccessibility<typename From::execution_space, Space>::accessible;
+inline constexpr bool can_access = static_cast<bool>(
+    Kokkos::SpaceAccessibility<typename From::execution_space, Space>::accessible);
 
 /// The instance as Kokkos's own type, whatever was derived from that.
 template <ExecutionSpace Exec>
-const typename Exec::execution_space& instance(const Exec& exec) {
+typename Exec::execution_space instance(const Exec& exec) {
   return exec;
 }
 
 template <MemorySpace Space>
 double available_bytes() {
-  [[maybe_unused]] std::size_t free = 0;
-  [[maybe_unused]] std::size_t total = 0;
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+  std::size_t free = 0;
+  std::size_t total = 0;
+#endif
 #if defined(KOKKOS_ENABLE_CUDA)
   if (std::is_same_v<Space, Kokkos::CudaSpace> && cudaMemGetInfo(&free, &total) == cudaSuccess) {
     return static_cast<double>(free);

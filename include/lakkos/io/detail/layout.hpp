@@ -44,8 +44,12 @@ inline std::vector<Shape> first_shapes(std::string_view text, char delimiter,
     Shape& shape = shapes.emplace_back();
     auto absent = required;
     for (const auto& field : record.fields) {
-      shape.kinds += field.empty() ? ' ' : Readings(field).any() ? 'n' : 't';
-      shape.filled += field.empty() ? 0U : 1U;
+      if (field.empty()) {
+        shape.kinds += ' ';
+      } else {
+        shape.kinds += Readings(field).any() ? 'n' : 't';
+        ++shape.filled;
+      }
       if (!absent.empty()) absent.erase(fold_name(field));
     }
     shape.line = record.line;

@@ -25,8 +25,6 @@ concept Probabilities = (detail::depth_of<T>() >= least) && (detail::depth_of<T>
 
 namespace detail {
 
-enum class Kind { boolean, product, factored };
-
 template <class Weight, bool batched, bool factored>
 concept WeightOf =
     (batched && factored && std::is_invocable_r_v<double, const Weight&, Index, int, State>) ||
@@ -49,9 +47,9 @@ class Container {
 
   using ref_type = std::conditional_t<batched, BatchRef<Scalar, factored>, Ref<Scalar, factored>>;
 
-  /// Independent risks, by (lattice if a batch,) subject (and attribute, if there are several).
-  /// Fences. Throws `InvalidArgument` for a risk outside [0, 1], and `OutOfMemory` before
-  /// allocating.
+  /// Independent risks, indexed by lattice in a batch, then by subject, then by attribute if there
+  /// are several. Fences. Throws `InvalidArgument` for a risk outside [0, 1], and `OutOfMemory`
+  /// before allocating.
   template <ExecutionSpace Exec,
             Probabilities<1 + batched, (kind == Kind::boolean ? 1 : 2) + batched> Risks>
   Container(const Exec& exec, const Risks& risks)
@@ -63,8 +61,8 @@ class Container {
       : storage_(independent_prior<Scalar, Space>(checked(exec), read_numbers(exec, risks, 1),
                                                   factored)) {}
 
-  /// Any joint prior. `weight` runs in kernels, is given (the lattice if a batch,) (the attribute
-  /// if factored, and) a `State`, and need not be normalised. Fences. Throws `InvalidArgument` for
+  /// Any joint prior. `weight` is a `StateWeight`, and need not be normalised.
+  /// Fences. Throws `InvalidArgument` for
   /// weights that are negative, not finite or all zero, and `OutOfMemory` before allocating.
   template <ExecutionSpace Exec, WeightOf<batched, factored> Weight>
   Container(const Exec& exec, Size size, const Weight& weight)
@@ -106,7 +104,7 @@ class Container {
   friend struct Access;
 
   template <ExecutionSpace Exec>
-  static const Exec& checked(const Exec& exec) {
+  static Exec checked(const Exec& exec) {
     static_assert(lakkos::detail::can_access<Exec, Space>,
                   "lakkos: the execution space cannot access this lattice's memory space");
     return exec;

@@ -22,7 +22,7 @@ struct Task {
 
 /// The work of one operation on one lattice: phases in order, each of independent tasks.
 template <class T>
-concept Job = requires(const T& job, const Solo& team, Task task) {
+concept Job = requires(const T& job, const Solo<>& team, Task task) {
   { job.phases() } -> std::same_as<int>;
   { job.tasks(task.phase) } -> std::same_as<Index>;
   { job.scratch_bytes() } -> std::same_as<std::size_t>;
@@ -65,7 +65,7 @@ struct Kernel {
   using Policy = Kokkos::TeamPolicy<typename Exec::execution_space, Kokkos::LaunchBounds<team_size>,
                                     Kokkos::Schedule<Kokkos::Dynamic>>;
   using Member = typename Policy::member_type;
-  using Team = std::conditional_t<team_size == 1, Solo, Crew<Member, team_size>>;
+  using Team = std::conditional_t<team_size == 1, Solo<>, Crew<Member, team_size>>;
 
   Work job;
   std::size_t scratch_bytes;

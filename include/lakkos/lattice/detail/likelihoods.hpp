@@ -22,6 +22,7 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_weight(double value) {
 /// Any function `weight(lattice, table, state)`. Nothing is known of it, so it is always rehearsed.
 template <class Weight>
 struct StateLikelihood {
+  static constexpr bool calls_user = true;
   static constexpr int scratch_doubles = 0;
 
   Weight weight;
@@ -65,6 +66,7 @@ struct StateLikelihood {
 /// bits in both the row and the column, so a few rows of factors serve the whole block.
 template <class Source>
 struct PoolLikelihood {
+  static constexpr bool calls_user = false;
   static constexpr int max_terms = 64 + max_attributes;
   static constexpr int scratch_doubles = (Blocks::max_row_bits + 1) * max_columns + max_terms;
 

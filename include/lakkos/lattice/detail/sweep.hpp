@@ -83,7 +83,7 @@ template <class Op>
 KOKKOS_FORCEINLINE_FUNCTION void last_butterflies(double* values) {
   using Pair [[gnu::vector_size(2 * sizeof(double))]] = double;
   Pair v[4];
-  for (int i = 0; i < 4; ++i) v[i] = Pair{values[2 * i], values[2 * i + 1]};
+  for (Index i = 0; i < 4; ++i) v[i] = Pair{values[2 * i], values[2 * i + 1]};
   Op::apply(v[0], v[2]);
   Op::apply(v[1], v[3]);
   for (int i = 0; i < 4; i += 2) {
@@ -94,7 +94,7 @@ KOKKOS_FORCEINLINE_FUNCTION void last_butterflies(double* values) {
     v[i] = __builtin_shufflevector(clear, set, 0, 2);
     v[i + 1] = __builtin_shufflevector(clear, set, 1, 3);
   }
-  for (int i = 0; i < 4; ++i) std::memcpy(values + 2 * i, &v[i], sizeof(Pair));
+  for (Index i = 0; i < 4; ++i) std::memcpy(values + 2 * i, &v[i], sizeof(Pair));
 }
 #endif
 #endif

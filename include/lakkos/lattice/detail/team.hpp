@@ -33,12 +33,20 @@ namespace lakkos::lattice::detail {
 template <class T>
 inline constexpr T largest = std::numeric_limits<T>::max();
 
+/// With `trusted`, it promises the compiler that iterations share no memory. That is false of a
+/// body with a local array, which all vector lanes would then share.
+template <bool trusted = true>
 class Solo {
  public:
   static constexpr bool shares_scratch = false;
 
+  KOKKOS_FUNCTION explicit Solo(void* scratch) : scratch_(scratch) {}
+
   template <class Member>
   KOKKOS_FUNCTION Solo(const Member& /*member*/, void* scratch) : scratch_(scratch) {}
+
+  /// The team for loops that call a user's code, or that hold an array.
+  [[nodiscard]] KOKKOS_FUNCTION Solo<false> cautious() const { return Solo<false>(scratch_); }
 
   template <class T>
   [[nodiscard]] KOKKOS_FUNCTION T* scratch() const {
@@ -55,8 +63,12 @@ class Solo {
   /// Calls `body(i)` for each i below `count`, in any order.
   template <class Body>
   KOKKOS_FORCEINLINE_FUNCTION void for_each(int count, Body body) const {
-    LAKKOS_DETAIL_INDEPENDENT
-    for (int i = 0; i < count; ++i) body(i);
+    if constexpr (trusted) {  // NOLINT(bugprone-branch-clone): the pragma differs
+      LAKKOS_DETAIL_INDEPENDENT
+      for (int i = 0; i < count; ++i) body(i);
+    } else {
+      for (int i = 0; i < count; ++i) body(i);
+    }
   }
 
   /// Calls `row(r)(c)` for each row, and each of 2^`column_bits` columns, in any order.
@@ -103,6 +115,8 @@ class Crew {
   static constexpr bool shares_scratch = true;
 
   KOKKOS_FUNCTION Crew(const Member& member, void* scratch) : member_(member), scratch_(scratch) {}
+
+  [[nodiscard]] KOKKOS_FUNCTION Crew cautious() const { return *this; }
 
   template <class T>
   [[nodiscard]] KOKKOS_FUNCTION T* scratch() const {

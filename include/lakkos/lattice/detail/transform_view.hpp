@@ -11,6 +11,7 @@
 #include <Kokkos_Core.hpp>
 #include <bit>
 #include <cstddef>
+#include <type_traits>
 
 namespace lakkos::lattice::detail {
 
@@ -32,6 +33,13 @@ struct StridedButterfly {
     Op::apply(*clear, clear[strides[rank - 1] << bit]);
   }
 };
+
+/// Whether values can be kept in raw scratch and vector registers.
+template <class T>
+inline constexpr bool is_plain_number = std::is_arithmetic_v<T>;
+
+template <class T>
+inline constexpr bool is_plain_number<Kokkos::complex<T>> = true;
 
 template <ExecutionSpace Exec>
 void require_valid(const Tiling& tiling) {
@@ -61,9 +69,11 @@ void transform_view(const char* label, const Exec& exec, const Values& values,
   const auto size = static_cast<Index>(values.size());
   if (size == 0) return;
 
-  if (values.stride(rank - 1) == 1 && values.span_is_contiguous()) {
-    const Stack<const T> tables{values.data(), size >> bits, bits};
-    return run(label, exec, 1, transform_job<Op>(tables, values.data(), tiling, 1));
+  if constexpr (is_plain_number<T>) {
+    if (values.stride(rank - 1) == 1 && values.span_is_contiguous()) {
+      const Stack<const T> tables{values.data(), size >> bits, bits};
+      return run(label, exec, 1, transform_job<Op>(tables, values.data(), tiling, 1));
+    }
   }
   StridedButterfly<Op, T, rank> butterfly{values.data(), {}, {}, bits};
   for (std::size_t d = 0; d < rank; ++d) {

@@ -91,7 +91,7 @@ struct Update {
 
     const int column_bits = blocks.column_bits;
     team.for_each(1 << column_bits, [=](int c) { totals[c] = losses[c] = 0; });
-    team.down_columns(1 << blocks.row_bits, column_bits, [=](int r) {
+    const auto multiply_row = [=](int r) {
       return [=, row = weights + (r << column_bits), factors_at = rows(r)](int c) {
         const double old = row[c];
         const Factors f = factors_at(c);
@@ -107,7 +107,12 @@ struct Update {
         if (commit) row[c] = static_cast<Scalar>(weight);
         totals[c] += weight;
       };
-    });
+    };
+    if constexpr (Likelihood::calls_user) {
+      team.cautious().down_columns(1 << blocks.row_bits, column_bits, multiply_row);
+    } else {
+      team.down_columns(1 << blocks.row_bits, column_bits, multiply_row);
+    }
 
     Mass mass{fold(team, totals, column_bits), 0.0, least * scale};
     if (careful) mass.lost = fold(team, losses, column_bits);

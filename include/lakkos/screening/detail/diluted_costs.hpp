@@ -31,7 +31,7 @@ class DilutedCosts {
 
   /// The values of scratch that each lattice needs for its polynomials.
   [[nodiscard]] KOKKOS_FUNCTION Index terms_per_lattice() const {
-    return (request_.max_size + 1) * stride_;
+    return (request_.limits.max_size + 1) * stride_;
   }
 
   void use(Stack<Scalar> costs, Scalar* terms) {

@@ -125,7 +125,7 @@ struct ProductCosts {
   KOKKOS_FUNCTION void operator()(const Team& team, Task task) const {
     const Allowed allowed = request.allowed(task.lattice);
     const double scale = 1 / transformed.mass(task.lattice).total;
-    team.for_each(1 << lesser(costs.bits, chunk_bits), [&](int i) {
+    team.cautious().for_each(1 << lesser(costs.bits, chunk_bits), [&](int i) {
       const auto pool = static_cast<Mask>((task.index << chunk_bits) + i);
       if (pool == 0 || !allowed(pool)) return;
       costs.table(task.lattice)[pool] = bounded_cost<Scalar>(

@@ -2,35 +2,23 @@
 
 #include <lakkos/lattice/detail/grid.hpp>
 #include <lakkos/lattice/detail/job.hpp>
-#include <lakkos/screening/detail/response.hpp>
+#include <lakkos/screening/detail/allowed.hpp>
 
 #include <Kokkos_Core.hpp>
 #include <cstddef>
 
 namespace lakkos::screening::detail {
 
-/// The pools that may be chosen in one lattice. Every subset of an allowed pool is allowed, so
-/// whole subtrees of a transform can be skipped.
-struct Allowed {
-  Mask available;
-  int max_size;
-
-  KOKKOS_FORCEINLINE_FUNCTION bool operator()(Mask pool) const {
-    return (pool & ~available) == 0 && count_bits(pool) <= max_size;
-  }
-};
-
 /// The limits of a selection in each lattice, and where its choice goes.
 struct Request {
-  Mask available;
-  int max_size;
+  Allowed limits;  // in every lattice
   PerLattice<Mask> unavailable{};
   Grid<Mask> pools{};
   Grid<double> scores{};  // may be empty
   double sign = 1;        // from a cost to the score that is reported
 
   [[nodiscard]] KOKKOS_FUNCTION Allowed allowed(Index lattice) const {
-    return {available & ~unavailable(lattice), max_size};
+    return {limits.available & ~unavailable(lattice), limits.max_size};
   }
 
   KOKKOS_FUNCTION void answer(Index lattice, Mask pool, double cost) const {

@@ -6,16 +6,12 @@
 #include <lakkos/lattice/detail/logarithm.hpp>
 #include <lakkos/lattice/detail/storage.hpp>
 #include <lakkos/screening/assay.hpp>
+#include <lakkos/screening/detail/allowed.hpp>
 
 #include <Kokkos_Core.hpp>
 #include <span>
 
 namespace lakkos::screening::detail {
-
-// Screening's kernels are made of the lattices' parts.
-using namespace lattice::detail;  // NOLINT(google-build-using-namespace)
-using lattice::Mask;
-using lattice::State;
 
 /// Checks an assay that knows its number of attributes, such as a `Multiplex`.
 template <AssayModel Model>
@@ -24,10 +20,6 @@ void require_attributes(const Model& assay, [[maybe_unused]] int attributes) {
     require(assay.attributes() == attributes, "the assay tests ", assay.attributes(),
             " attributes, but the subjects have ", attributes);
   }
-}
-
-inline void require_pool_size(int max_pool_size) {
-  require(max_pool_size >= 1, "max_pool_size is ", max_pool_size, ", not 1 or more");
 }
 
 inline void require_outcomes(std::span<const Outcome> outcomes, int attributes) {
@@ -50,6 +42,22 @@ double positive_probability(const Model& assay, int attribute, int pool_size, in
           positives, " positives in a pool of ", pool_size, " (attribute ", attribute,
           "), not a probability from 0 to 1");
   return probability;
+}
+
+/// Checks that `assay` says something about each attribute, in some pool of up to `max_size`.
+template <AssayModel Model>
+void require_informative(const Model& assay, int attributes, int max_size) {
+  require_attributes(assay, attributes);
+  for (int k = 0; k < attributes; ++k) {
+    bool informative = false;
+    for (int n = 1; n <= max_size; ++n) {
+      const double none = positive_probability(assay, k, n, 0);
+      for (int r = 1; r <= n; ++r)
+        informative |= Kokkos::fabs(positive_probability(assay, k, n, r) - none) > 1e-12;
+    }
+    require(informative, "the assay says nothing about attribute ", k,
+            ": its outcome does not depend on whether a pool holds a positive");
+  }
 }
 
 /// An assay as tables by attribute, pool size and positives, so that kernels never call it.
@@ -92,15 +100,15 @@ Response tabulate(const Exec& exec, const Storage<Scalar, Space>& storage, const
 /// The likelihood of each lattice's outcomes.
 struct OutcomeLikelihood {
   Grid<const double> positive;
-  int max_size;
+  Allowed allowed;
   Grid<const Mask> pools;
   Grid<const Outcome> outcomes;
 
   KOKKOS_FUNCTION double operator()(Index lattice, int attribute, int positives) const {
-    const int size = count_bits(pools(lattice));
+    const Mask pool = pools(lattice);
     const Outcome outcome = outcomes(lattice, attribute);
-    if (size > max_size || outcome > Outcome::positive) return -1;  // which is reported as invalid
-    const double p = positive(attribute, size, positives);
+    if (!allowed(pool) || outcome > Outcome::positive) return -1;  // which is reported as invalid
+    const double p = positive(attribute, count_bits(pool), positives);
     return outcome == Outcome::positive ? p : 1 - p;
   }
 };

@@ -21,9 +21,12 @@ struct HalvingScorer {
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team, Strip<Scalar> strip) const {
-    const auto scale = static_cast<Scalar>(2 / tables.mass(strip.lattice).total);
+    const double total = tables.mass(strip.lattice).total;
+    const auto half = static_cast<Scalar>(total / 2);
+    const auto scale = static_cast<Scalar>(2 / total);
     Scalar* values = strip.values;
-    team.for_each(strip.size, [=](int i) { values[i] = Kokkos::fabs(values[i] * scale - 1); });
+    // In this form there is nothing for one compiler to fuse and another not.
+    team.for_each(strip.size, [=](int i) { values[i] = Kokkos::fabs(values[i] - half) * scale; });
   }
 };
 
@@ -38,7 +41,7 @@ struct BalancedScorer {
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team, Strip<Scalar> strip) const {
     const int attributes = tables.shape.attributes;
-    const Scalar even = Scalar{1} / static_cast<Scalar>(1 << attributes);
+    const double even = 1.0 / (1 << attributes);
     Scalar* cell = strip.channel(attributes);
     Scalar* distance = strip.channel(attributes + 1);
     for (int k = 0; k < attributes; ++k) {
@@ -58,8 +61,10 @@ struct BalancedScorer {
         });
       }
       team.for_each(strip.size, [=](int i) {
-        distance[i] +=
-            Kokkos::fabs(cell[i] * first[i] - even) + Kokkos::fabs(cell[i] * (1 - first[i]) - even);
+        const double whole = cell[i];  // floats multiply exactly in double, fused or not
+        const double negative = whole * first[i];
+        distance[i] += static_cast<Scalar>(Kokkos::fabs(negative - even) +
+                                           Kokkos::fabs(whole - negative - even));
       });
     }
     team.for_each(strip.size, [=](int i) { first[i] = distance[i]; });
@@ -113,7 +118,7 @@ struct UserScorer {
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team, Strip<Scalar> strip) const {
     const Allowed allowed = request.allowed(strip.lattice);
-    team.for_each(strip.size, [&](int i) {
+    team.cautious().for_each(strip.size, [&](int i) {
       const Mask pool = strip.first + i;
       if (pool == 0 || !allowed(pool)) return;
       Candidate candidate{pool, count_bits(pool), tables.shape.attributes};

@@ -23,7 +23,7 @@ class Selector {
   using Scalar = typename Belief::scalar_type;
   static constexpr const char* label = "lakkos::screening::select";
   static constexpr lattice::Tiling tiling = lattice::default_tiling<Exec>;
-  static constexpr bool joint = Belief::kind == Kind::product;
+  static constexpr bool joint = Belief::kind == lattice::Kind::product;
 
  public:
   Selector(const Exec& exec, const Belief& belief, const Request& request)
@@ -48,7 +48,7 @@ class Selector {
 
   template <AssayModel Model>
   void select(const Information<Model>& rule) {
-    const Response response = tabulate(exec_, storage_, rule.assay, request_.max_size);
+    const Response response = tabulate(exec_, storage_, rule.assay, request_.limits.max_size);
     request_.sign = -1;
     if constexpr (joint) {
       require(!response.varies_with_count,
@@ -159,13 +159,6 @@ class Selector {
   Tables<Scalar> tables_;
   Request request_;
 };
-
-/// Checks the limits, and returns a request that has yet to say where its answer goes.
-inline Request request_within(Limits limits, int subjects) {
-  require_pool_size(limits.max_pool_size);
-  require_subjects("the unavailable set", limits.unavailable, subjects);
-  return {low_bits(subjects) & ~limits.unavailable, lesser(limits.max_pool_size, subjects)};
-}
 
 template <SelectionRule Rule>
 int picks_of(const Rule& /*rule*/) {

@@ -80,7 +80,7 @@ class Wave {
   std::size_t advance(const Model& assay, const Rule& rule, Lab& laboratory, int stage) {
     const int max_size = lesser(procedure_.max_pool_size, beliefs_.subjects());
     // A wrong assay must be refused before the laboratory has spent any samples.
-    if (stage == 0) tabulate(exec_, Access::storage(exec_, beliefs_), assay, max_size);
+    if (stage == 0) require_informative(assay, beliefs_.attributes(), max_size);
     for (std::size_t l = 0; l < groups_.size(); ++l) masks_.host(l) = ~groups_[l].candidates();
     select(exec_, beliefs_, rule, masks_.upload(exec_), pools_.device, {.max_pool_size = max_size});
     const auto& pools = pools_.download(exec_);
@@ -92,7 +92,7 @@ class Wave {
       ++tests;
     }
     observe(exec_, beliefs_, assay, pools_.upload(exec_), outcomes_.upload(exec_), statuses_.device,
-            max_size);
+            {.max_pool_size = max_size});
     review_tested();
     return tests;
   }
@@ -133,7 +133,7 @@ class Wave {
 
   void review_tested() {
     for (std::size_t l = 0; l < groups_.size(); ++l) masks_.host(l) = ~pools_.host(l);
-    const Request tested{~Mask{0}, 0, {grid_of<const Mask>(masks_.upload(exec_), true)}};
+    const Request tested{{~Mask{0}, 0}, {grid_of<const Mask>(masks_.upload(exec_), true)}};
     const auto job = marginals_job(exec_, Access::storage(exec_, beliefs_),
                                    grid_of<double>(marginals_.device, true));
     run("lakkos::lattice::marginals", exec_, beliefs_.size(), where_available(job, tested));
