@@ -10,19 +10,12 @@
 #endif
 
 // The loop that follows carries no dependence, which the compiler cannot see through pointers.
-#if defined(__CUDACC__) || defined(__HIPCC__)
-#define LAKKOS_DETAIL_INDEPENDENT
-#elif defined(__clang__)
-#define LAKKOS_DETAIL_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#elif defined(__GNUC__)
+// Clang checks that at run time. Its own pragma would warn, in users' builds, of every loop that it
+// then leaves scalar.
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
 #define LAKKOS_DETAIL_INDEPENDENT _Pragma("GCC ivdep")
 #else
 #define LAKKOS_DETAIL_INDEPENDENT
-#endif
-
-#ifdef __clang__
-#pragma clang diagnostic push
-#pragma clang diagnostic ignored "-Wpass-failed"  // some bodies are not meant to vectorise
 #endif
 
 // Every kernel is written once, against the loops of a team. `Solo` runs them as vector loops on
@@ -177,7 +170,3 @@ class Crew {
 };
 
 }  // namespace lakkos::lattice::detail
-
-#ifdef __clang__
-#pragma clang diagnostic pop
-#endif
