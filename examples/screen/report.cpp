@@ -42,8 +42,9 @@ void print_json(const Summary& summary, const Settings& settings) {
               {"runs", runs(settings.rule, summary.diseases.size())}};
   report.update(json_of(summary.total));
   report["contradicted_subjects"] = summary.contradicted_subjects;
-  for (const Counts& counts : summary.diseases)
+  for (const Counts& counts : summary.diseases) {
     report["diseases"][counts.disease] = json_of(counts);
+  }
   report["individual"] = {
       {"tests", summary.individual.tests},
       {"expected_false_positives", summary.individual.expected_false_positives},

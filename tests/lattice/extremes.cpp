@@ -94,8 +94,9 @@ TEMPLATE_TEST_CASE("a long run of results can be undone until it leaves the scal
   const int within_range = std::is_same_v<TestType, float> ? 15 : 150;  // each is a factor of 99
   const auto undo = [](int results) {
     Tracked<lattice::Product<TestType>> run(Risks{{0.1}, {0.2}});
-    for (int i = 0; i < results; ++i)
+    for (int i = 0; i < results; ++i) {
       REQUIRE(run.observe(test_result(1, false, 0.01)) == Status::ok);
+    }
     Status status = Status::ok;
     for (int i = 0; i < results + 2 && status == Status::ok; ++i) {
       status = run.observe(test_result(1, true, 0.01));

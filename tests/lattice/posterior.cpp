@@ -67,8 +67,9 @@ std::vector<double> results_on(const Exec& exec) {
   Random random(5);
   lattice::Product<double, typename Exec::memory_space> belief(exec, random.table(9, 2));
   std::vector<double> results(3);
-  for (double& evidence : results)
+  for (double& evidence : results) {
     evidence = apply(exec, belief, {random.pool(9), random.table(2, 10)});
+  }
   results.push_back(lattice::entropy(exec, belief));
   for (const double value : to_vector(lattice::marginals(exec, belief))) results.push_back(value);
   for (const double value : to_vector(belief.weights())) results.push_back(value);

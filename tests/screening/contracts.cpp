@@ -101,6 +101,17 @@ TEST_CASE("Each lattice of a batch has its own status", "[observe]") {
   CHECK(to_vector(beliefs.weights()) == expected);
 }
 
+TEST_CASE("A pool beyond the limits is invalid", "[observe]") {
+  const Native exec;
+  BooleanBatch beliefs(exec, std::vector(3, std::vector{0.1, 0.2, 0.3}));
+  const auto pools = to_view<Native>(std::vector<Mask>{0b001, 0b011, 0b100});
+  const auto outcomes = to_view<Native>(std::vector(3, Outcome::positive));
+  const auto statuses = to_view<Native>(std::vector(3, Status::underflow));
+  screening::observe(exec, beliefs, flawless, pools, outcomes, statuses,
+                     {.max_pool_size = 1, .unavailable = 0b100});
+  CHECK(to_vector(statuses) == std::vector{Status::ok, Status::invalid, Status::invalid});
+}
+
 TEST_CASE("A wrong observation is refused", "[observe]") {
   const Native exec;
   lattice::Boolean<> belief(exec, {0.1, 0.2});

@@ -61,8 +61,9 @@ inline double surprise(double p) { return p > 0 ? -p * std::log2(p) : 0; }
 
 inline double distance_from_uniform(const std::vector<double>& cells) {
   double distance = 0;
-  for (const double cell : cells)
+  for (const double cell : cells) {
     distance += std::abs(cell - 1 / static_cast<double>(cells.size()));
+  }
   return distance;
 }
 
@@ -110,8 +111,9 @@ double plain_cost(const PlainLattice& plain, const Rule& rule, Mask pool) {
   screening::Candidate candidate{pool, std::popcount(pool), plain.attributes};
   for (Mask state = 0; state < plain.states(); ++state) {
     for (int k = 0; k < plain.attributes; ++k) {
-      if ((plain.positives(state, k) & pool) == 0)
+      if ((plain.positives(state, k) & pool) == 0) {
         candidate.all_negative[k] += plain.probability(state);
+      }
     }
   }
   return rule(candidate);

@@ -25,8 +25,9 @@ auto as_printed(double value) { return Catch::Matchers::WithinAbs(value, 2e-12);
 RiskTable reference_risks(int subjects, int attributes) {
   constexpr std::array all{.031, .058, .094, .127, .163, .212, .044, .076, .019, .108, .141, .187};
   RiskTable risks(subjects);
-  for (int bit = 0; bit < subjects * attributes; ++bit)
+  for (int bit = 0; bit < subjects * attributes; ++bit) {
     risks[bit % subjects].push_back(all.at(bit));
+  }
   return risks;
 }
 
@@ -149,8 +150,9 @@ TEST_CASE("The published trajectories are reproduced in a batch", "[reference]")
 
       const auto results = Kokkos::create_mirror(outcomes);
       for (int l = 0; l < copies; ++l) {
-        for (int k = 0; k < attributes; ++k)
+        for (int k = 0; k < attributes; ++k) {
           results(l, k) = outcomes_of(step.result, attributes)[k];
+        }
       }
       Kokkos::deep_copy(outcomes, results);
       screening::observe(exec, beliefs, trajectory.assay, pools, outcomes, statuses);

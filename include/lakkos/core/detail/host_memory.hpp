@@ -76,8 +76,9 @@ inline double available_host_bytes(const std::string& root = {}) {
 inline void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
   constexpr std::size_t page = std::size_t{2} << 20;
-  if (std::align(page, page, data, bytes) != nullptr)
+  if (std::align(page, page, data, bytes) != nullptr) {
     madvise(data, bytes / page * page, MADV_HUGEPAGE);
+  }
 #endif
 }
 

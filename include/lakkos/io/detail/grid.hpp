@@ -111,8 +111,9 @@ inline Grid parse_grid(std::string_view bytes, std::string_view source,
   const std::string decoded = decode(bytes, source);
   std::string_view text = decoded;
   const char declared = consume_sep_line(text);
-  if (text.find_first_not_of(",;\t \r\n") == std::string_view::npos)
+  if (text.find_first_not_of(",;\t \r\n") == std::string_view::npos) {
     throw error_in(source, "empty");
+  }
   const Layout layout =
       find_layout(text, options.delimiter != 0 ? options.delimiter : declared, options, source);
 

@@ -61,9 +61,9 @@ class Container {
       : storage_(independent_prior<Scalar, Space>(checked(exec), read_numbers(exec, risks, 1),
                                                   factored)) {}
 
-  /// Any joint prior. `weight` is a `StateWeight`, and need not be normalised.
-  /// Fences. Throws `InvalidArgument` for
-  /// weights that are negative, not finite or all zero, and `OutOfMemory` before allocating.
+  /// Any joint prior. `weight` is a `StateWeight`, and need not be normalised. Fences. Throws
+  /// `InvalidArgument` for weights that are negative, not finite or all zero, and `OutOfMemory`
+  /// before allocating.
   template <ExecutionSpace Exec, WeightOf<batched, factored> Weight>
   Container(const Exec& exec, Size size, const Weight& weight)
       : storage_(joint_prior<Scalar, Space>(checked(exec), checked(size), factored,

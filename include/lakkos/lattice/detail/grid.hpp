@@ -73,8 +73,9 @@ Grid<T> checked_grid(const char* name, const View& view, bool batched,
   for (std::size_t d = 0; d < rank; ++d) {
     wanted += message(d > 0 ? ", " : "", first[d].name, " = ", first[d].size);
   }
-  for (std::size_t d = 0; d != View::rank(); ++d)
+  for (std::size_t d = 0; d != View::rank(); ++d) {
     given += message(d > 0 ? ", " : "", view.extent(d));
+  }
   throw InvalidArgument(
       message("the View of ", name, " needs extents (", wanted, "), not (", given, ")"));
 }

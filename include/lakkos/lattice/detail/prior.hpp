@@ -49,8 +49,9 @@ struct Prior {
             settle<Scalar>(factor * columns[c], lesser(factor, columns[c]) > 0));
       };
     });
-    if (first == 0)
+    if (first == 0) {
       team.once([&] { tables.mass(task.lattice, table) = mass(task.lattice, table); });
+    }
   }
 
  private:

@@ -30,8 +30,9 @@ inline constexpr int worth_a_task = 14;
 inline Descent plan_descent(const Tiling& tiling, int bits, std::size_t bytes, Index lattices) {
   int block_bits = lesser(bits, bits_within(tiling.block_bytes / bytes));
   // A lone lattice needs enough blocks to occupy every thread.
-  if (lattices == 1)
+  if (lattices == 1) {
     block_bits = lesser(block_bits, greater(worth_a_task, bits - tiling.pass_bits));
+  }
   return {block_bits, lesser(block_bits, tiling.strip_bits)};
 }
 

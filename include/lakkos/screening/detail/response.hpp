@@ -52,8 +52,9 @@ void require_informative(const Model& assay, int attributes, int max_size) {
     bool informative = false;
     for (int n = 1; n <= max_size; ++n) {
       const double none = positive_probability(assay, k, n, 0);
-      for (int r = 1; r <= n; ++r)
+      for (int r = 1; r <= n; ++r) {
         informative |= Kokkos::fabs(positive_probability(assay, k, n, r) - none) > 1e-12;
+      }
     }
     require(informative, "the assay says nothing about attribute ", k,
             ": its outcome does not depend on whether a pool holds a positive");

@@ -28,15 +28,17 @@ struct Mirrored {
 
   template <ExecutionSpace Exec>
   const Device& upload(const Exec& exec) const {
-    if (device.data() != host.data())
+    if (device.data() != host.data()) {
       Kokkos::deep_copy(lakkos::detail::instance(exec), device, host);
+    }
     return device;
   }
 
   template <ExecutionSpace Exec>
   const Host& download(const Exec& exec) const {
-    if (device.data() != host.data())
+    if (device.data() != host.data()) {
       Kokkos::deep_copy(lakkos::detail::instance(exec), host, device);
+    }
     exec.fence("lakkos::screening::classify");
     return host;
   }
