@@ -15,6 +15,11 @@ lakkos_add_component(lakkos PACKAGES Kokkos LIBRARIES Kokkos::kokkos)
 lakkos_add_component(io PACKAGES Iconv fmt LIBRARIES Iconv::Iconv fmt::fmt)
 lakkos_add_component(sys)
 lakkos_add_component(mpi PACKAGES Kokkos MPI LIBRARIES Kokkos::kokkos MPI::MPI_CXX)
+lakkos_add_component(nccl PACKAGES Kokkos NCCL LIBRARIES Kokkos::kokkos NCCL::nccl)
+lakkos_add_component(privacy PACKAGES Kokkos Sodium Threads
+                     LIBRARIES Kokkos::kokkos Sodium::sodium Threads::Threads)
+lakkos_add_component(privacy_host PACKAGES Sodium Threads LIBRARIES Sodium::sodium Threads::Threads)
+lakkos_add_component(aes PACKAGES OpenSSL LIBRARIES OpenSSL::Crypto)
 
 if(LAKKOS_INSTALL)
   include(cmake/install.cmake)

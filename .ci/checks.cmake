@@ -20,6 +20,7 @@ function(single_source target result)
   get_target_property(directory ${target} SOURCE_DIR)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  set(${result} "" PARENT_SCOPE)
   set(includes "")
   foreach(source IN LISTS sources)
     cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${directory}")
@@ -84,6 +85,9 @@ function(add_checks)
       continue()
     endif()
     single_source(${target} source)
+    if(NOT source) # It is in C or Fortran.
+      continue()
+    endif()
     target_flags(${target} INCLUDE_DIRECTORIES -I includes)
     target_flags(${target} COMPILE_DEFINITIONS -D definitions)
     set(flags -std=c++20 ${system} "${includes}" "${definitions}")
@@ -98,7 +102,8 @@ function(add_checks)
 
     # A host call from device code is only a warning to nvcc, and a crash on the GPU.
     get_target_property(libraries ${target} LINK_LIBRARIES)
-    if(target MATCHES "^(test|bench|hello)_" AND "lakkos::lakkos" IN_LIST libraries)
+    if("lakkos::privacy" IN_LIST libraries
+       OR (target MATCHES "^(test|bench|hello)_" AND "lakkos::lakkos" IN_LIST libraries))
       add_check(nvcc ${target} nvcc -x cu -arch=sm_90 --extended-lambda -Werror all-warnings
                 -Xcompiler -fopenmp -isystem checks/kokkos-cuda ${flags}
                 -c "${source}" -o checks/${target}.o)

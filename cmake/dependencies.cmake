@@ -1,4 +1,5 @@
 include("${CMAKE_CURRENT_LIST_DIR}/pins.cmake")
+list(PREPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}/modules")
 
 function(lakkos_download package)
   message(STATUS "lakkos: no ${package} ${lakkos_${package}_minimum} or later is installed; "

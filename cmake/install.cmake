@@ -6,6 +6,7 @@ set(config_dir "${PROJECT_BINARY_DIR}/config")
 
 install(DIRECTORY include/lakkos TYPE INCLUDE FILES_MATCHING PATTERN "*.hpp")
 install(FILES LICENSE TYPE DOC)
+install(DIRECTORY cmake/modules DESTINATION "${config_destination}")
 
 # One export for each component, so that loading one never demands another's dependencies.
 foreach(component IN LISTS lakkos_components)

@@ -12,3 +12,8 @@ lakkos_pin(fmt           10   fmtlib/fmt      10.2.1) # nvcc rejects 9 in C++20.
 lakkos_pin(Catch2        3.4  catchorg/Catch2 v3.7.1)
 lakkos_pin(CLI11         2.1  CLIUtils/CLI11  v2.4.2)
 lakkos_pin(nlohmann_json 3.11 nlohmann/json   v3.11.3)
+
+# These are never downloaded.
+set(lakkos_Sodium_minimum  1.0.18)
+set(lakkos_OpenSSL_minimum 1.1.1)
+set(lakkos_NCCL_minimum    2.14)

@@ -8,6 +8,9 @@ toolchain=$deps/toolchain.cmake
 program_packages=(Kokkos fmt CLI11 nlohmann_json)
 test_packages=("${program_packages[@]}" Catch2)
 
+# With these, a package that CMake overlooks is an error, and no test is left out for it.
+insist=(-DCMAKE_REQUIRE_FIND_PACKAGE_{MPI,Sodium,OpenSSL}=ON)
+
 # nproc obeys OMP_NUM_THREADS. The cap spares the memory of a shared login node.
 cores=$(env -u OMP_NUM_THREADS nproc)
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$((cores < 16 ? cores : 16))}
@@ -42,7 +45,8 @@ configure_folder() {
   local folder=$1 stamp=$1/quickstart.stamp settings fresh=()
   shift
   settings=$(
-    echo "$root" "$@" "${CXX:-}" "${CXXFLAGS:-}" "$(command -v c++ mpiexec)" "$deps"/runtime/*
+    echo "$root" "$@" "${CXX:-}" "${CXXFLAGS:-}" "$deps"/runtime/*
+    command -v c++ mpiexec gfortran
     cksum <"$root/CMakePresets.json"
   )
   [[ -f $stamp && $(<"$stamp") == "$settings" ]] || fresh=(--fresh)

@@ -24,6 +24,7 @@ probe() {
 
 # provide PACKAGE...
 # Each is taken from the machine, else built from its pinned release, else unpacked from Debian.
+# Cryptography is installed on the system instead, where it gets security updates.
 provide() {
   lock
   require_build_tools
@@ -33,6 +34,11 @@ provide() {
   for package; do
     repository=$(sed -n "s/^$package //p" "$deps/probe/missing")
     [[ -n $repository ]] || continue
+    fetched+=("$package")
+    if [[ $repository == system ]]; then
+      install_library "$package"
+      continue
+    fi
     if [[ -z $upstream ]]; then
       upstream=false
       if GIT_TERMINAL_PROMPT=0 timeout 15 git ls-remote "$repository" HEAD &>/dev/null; then
@@ -47,14 +53,19 @@ provide() {
     else
       die "found no usable $package, and cannot reach $repository: set ${package}_ROOT"
     fi
-    fetched+=("$package")
   done
 
   ((${#fetched[@]})) || return 0
   probe
   for package in "${fetched[@]}"; do
-    ! grep -q "^$package " "$deps/probe/missing" || die "CMake rejects $deps/packages/$package"
+    ! grep -q "^$package " "$deps/probe/missing" || die "CMake rejects the $package just fetched"
   done
+}
+
+# install_library PACKAGE
+install_library() {
+  local -A names=([Sodium]=libsodium-dev [OpenSSL]=libssl-dev)
+  debian_install "${names[$1]}" || die "$1 is needed: install ${names[$1]}, or set $1_ROOT"
 }
 
 # A package is assembled in `staging` and appears by one rename, so none is ever half there.
@@ -85,6 +96,21 @@ provide_mpi() {
     debian_install libopenmpi-dev openmpi-bin ||
       die "MPI is needed: install libopenmpi-dev, load an MPI module, or set MPI_HOME"
   fi
+}
+
+have_mpi4py() {
+  python3 -c 'import mpi4py' 2>/dev/null || /usr/bin/python3 -c 'import mpi4py' 2>/dev/null
+}
+
+# All that the tests need. C, Fortran and Python only serve to try the preloaded library on.
+provide_for_tests() {
+  provide_mpi
+  provide "${test_packages[@]}" Sodium OpenSSL
+  [[ -n ${CC:-} ]] || require_tool cc gcc
+  [[ -n ${FC:-} ]] || have gfortran || debian_install gfortran ||
+    say "found no gfortran, so the tests in Fortran are left out"
+  have_mpi4py || debian_install python3-mpi4py ||
+    say "found no mpi4py, so the tests in Python are left out"
 }
 
 # Sets `clang_bin` to the folder of a Clang that compiles C++20 ranges; fails if there is none.

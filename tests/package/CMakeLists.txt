@@ -14,6 +14,15 @@ endforeach()
 if(MPI_FOUND)
   list(APPEND package_dirs "-DMPI_CXX_COMPILER=${MPI_CXX_COMPILER}")
 endif()
+
+# NCCL can be found without a GPU.
+find_package(NCCL ${lakkos_NCCL_minimum} QUIET)
+foreach(variable IN ITEMS Sodium_INCLUDE_DIR Sodium_LIBRARY OPENSSL_INCLUDE_DIR
+                          OPENSSL_CRYPTO_LIBRARY NCCL_INCLUDE_DIR NCCL_LIBRARY)
+  if(${variable})
+    list(APPEND package_dirs "-D${variable}=${${variable}}")
+  endif()
+endforeach()
 configure_file(run_step.cmake.in run_step.cmake @ONLY)
 
 # add_package_test(<name> <script> [<variable>=<value>...])
@@ -32,7 +41,8 @@ function(add_package_test name script)
 endfunction()
 
 add_package_test("installs without compiling, and holds no absolute path" install)
-add_package_test("components are looked up only on request" components have_mpi=${MPI_FOUND})
+add_package_test("components are looked up only on request" components have_mpi=${MPI_FOUND}
+                 have_sodium=${Sodium_FOUND} have_openssl=${OpenSSL_FOUND} have_nccl=${NCCL_FOUND})
 
 file(GLOB hellos CONFIGURE_DEPENDS RELATIVE "${lakkos_SOURCE_DIR}/examples"
      "${lakkos_SOURCE_DIR}/examples/hello_*")

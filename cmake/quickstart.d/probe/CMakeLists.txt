@@ -1,4 +1,4 @@
-# Looks for every pinned package, lists the missing ones, and writes the toolchain file.
+# Looks for every package, lists the missing ones, and writes the toolchain file.
 cmake_minimum_required(VERSION 3.25)
 project(lakkos_probe LANGUAGES CXX)
 
@@ -17,6 +17,13 @@ foreach(package IN LISTS lakkos_pinned_packages)
     string(APPEND package_dirs "lakkos_use(${package} \"${${package}_DIR}\")\n")
   else()
     string(APPEND missing "${package} ${lakkos_${package}_repository}\n")
+  endif()
+endforeach()
+list(PREPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_SOURCE_DIR}/../../modules")
+foreach(package IN ITEMS Sodium OpenSSL)
+  find_package(${package} ${lakkos_${package}_minimum} QUIET)
+  if(NOT ${package}_FOUND)
+    string(APPEND missing "${package} system\n")
   endif()
 endforeach()
 file(WRITE "${PROJECT_BINARY_DIR}/missing" "${missing}")

@@ -9,8 +9,13 @@ else()
   find_package(lakkos REQUIRED ${request})
 endif()
 
+if(CMAKE_MODULE_PATH)
+  message(FATAL_ERROR "lakkos left ${CMAKE_MODULE_PATH} on its user's module path")
+endif()
+
 set(present "")
-foreach(target IN ITEMS lakkos::lakkos lakkos::io lakkos::mpi Kokkos::kokkos fmt::fmt MPI::MPI_CXX)
+foreach(target IN ITEMS lakkos::lakkos lakkos::io lakkos::mpi Kokkos::kokkos fmt::fmt MPI::MPI_CXX
+                        Sodium::sodium OpenSSL::Crypto NCCL::nccl)
   if(TARGET ${target})
     string(APPEND present " ${target}")
   endif()

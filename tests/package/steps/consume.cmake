@@ -18,9 +18,9 @@ if(way STREQUAL "FetchContent")
   set(location "file://${work}/origin")
 endif()
 
-# The program uses only lattices, so it must build where fmt, Iconv and MPI cannot be found.
+# The program uses only lattices, so it must build where only Kokkos can be found.
+set(hidden fmt Iconv MPI NCCL OpenSSL Sodium)
+list(TRANSFORM hidden REPLACE ".+" "-DCMAKE_DISABLE_FIND_PACKAGE_\\0=ON")
 build_and_run(
   "${checkout}/tests/package/consumer" consumer -Dway=${way} "-Dlocation=${location}"
-  -Dversion=${version} "-Dsource=${checkout}/examples/hello_lattice/main.cpp"
-  -DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON -DCMAKE_DISABLE_FIND_PACKAGE_Iconv=ON
-  -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON)
+  -Dversion=${version} "-Dsource=${checkout}/examples/hello_lattice/main.cpp" ${hidden})

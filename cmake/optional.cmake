@@ -1,0 +1,78 @@
+# The packages that the programs can do without, and what is then left out. None is downloaded: they
+# must match the machine, or get its security updates. CMAKE_REQUIRE_FIND_PACKAGE_<name> insists.
+
+# lakkos_optional(<package> <words> <header>)
+#
+# Both are regular expressions: for the words by which a CMakeLists.txt asks for the package, which
+# the quickstart looks for too, and for the package's headers.
+macro(lakkos_optional package words header)
+  if(NOT ${package}_FOUND)
+    message(STATUS "lakkos: found no ${package}${ARGN}, so whatever needs it is left out")
+    list(APPEND lakkos_missing_words "${words}")
+    list(APPEND lakkos_missing_headers "${header}")
+    foreach(component IN LISTS lakkos_components)
+      if("${package}" IN_LIST lakkos_${component}_packages)
+        list(REMOVE_ITEM lakkos_usable_components ${component})
+      endif()
+    endforeach()
+  endif()
+endmacro()
+
+find_package(MPI QUIET COMPONENTS CXX)
+find_package(Sodium ${lakkos_Sodium_minimum} QUIET)
+find_package(OpenSSL ${lakkos_OpenSSL_minimum} QUIET)
+if(Kokkos_ENABLE_CUDA)
+  find_package(NCCL ${lakkos_NCCL_minimum} QUIET)
+endif()
+
+set(lakkos_usable_components ${lakkos_components})
+set(lakkos_missing_words "")
+set(lakkos_missing_headers "")
+lakkos_optional(MPI "lakkos(::|_add_)mpi|MPI::MPI" "mpi[.]h")
+lakkos_optional(Sodium "lakkos::privacy" "sodium[./]")
+lakkos_optional(OpenSSL "lakkos::aes" "openssl/")
+lakkos_optional(NCCL "lakkos::nccl" "nccl[.]h" " beside a Kokkos with CUDA")
+
+# Whether the CMakeLists.txt `list` can be built.
+function(lakkos_can_build list result)
+  set(${result} TRUE PARENT_SCOPE)
+  foreach(words IN LISTS lakkos_missing_words)
+    file(STRINGS "${list}" uses REGEX "${words}")
+    if(uses)
+      set(${result} FALSE PARENT_SCOPE)
+    endif()
+  endforeach()
+endfunction()
+
+# What `file` includes, directly or through the headers of lakkos.
+function(lakkos_includes file result)
+  set(queue "${file}")
+  set(seen "")
+  while(queue)
+    list(POP_FRONT queue next)
+    file(STRINGS "${next}" headers REGEX "^#include [<\"]")
+    list(TRANSFORM headers REPLACE "^#include .([^>\"]+).*" "\\1")
+    foreach(header IN LISTS headers)
+      if(NOT header IN_LIST seen AND EXISTS "${lakkos_SOURCE_DIR}/include/${header}")
+        list(APPEND queue "${lakkos_SOURCE_DIR}/include/${header}")
+      endif()
+      list(APPEND seen "${header}")
+    endforeach()
+  endwhile()
+  set(${result} "${seen}" PARENT_SCOPE)
+endfunction()
+
+# Whether all of `includes` can be found.
+function(lakkos_can_include includes result)
+  set(${result} TRUE PARENT_SCOPE)
+  foreach(header IN LISTS lakkos_missing_headers)
+    if(includes MATCHES "(^|;)${header}")
+      set(${result} FALSE PARENT_SCOPE)
+    endif()
+  endforeach()
+endfunction()
+
+# Open MPI refuses root, and more ranks than cores, unless told otherwise. Other MPIs ignore these.
+set(lakkos_mpi_environment
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
