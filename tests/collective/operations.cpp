@@ -10,46 +10,27 @@
 #include <span>
 #include <vector>
 
+#include "values.hpp"
+
 namespace {
 
 namespace collective = lakkos::collective;
 using Catch::Matchers::ContainsSubstring;
 using collective::Mpi;
 using collective::Reduction;
+using lakkos::test::each_transport;
+using lakkos::test::on_device;
+using lakkos::test::on_host;
+using lakkos::test::ramp;
+using lakkos::test::Values;
 using Exec = Kokkos::DefaultExecutionSpace;
 using Space = lakkos::DefaultMemorySpace;
-using Values = Kokkos::View<double*, Space>;
 
 static_assert(collective::SendsAhead<Mpi>);
 static_assert(collective::Communicator<collective::Alone>);
 static_assert(!collective::Communicator<int>);
 static_assert(!collective::Sendable<Kokkos::View<double*, Kokkos::LayoutStride>>);
 static_assert(!collective::Receivable<Kokkos::View<const double*>>);
-
-std::vector<double> ramp(std::size_t count, double first, double step = 1) {
-  std::vector<double> values(count);
-  for (std::size_t i = 0; i < count; ++i) values[i] = first + step * static_cast<double>(i);
-  return values;
-}
-
-Values on_device(const std::vector<double>& values) {
-  const Values view("values", values.size());
-  Kokkos::deep_copy(view, collective::detail::host_view(values.data(), values.size()));
-  return view;
-}
-
-std::vector<double> on_host(const Values& view) {
-  std::vector<double> values(view.size());
-  Kokkos::deep_copy(collective::detail::host_view(values.data(), values.size()), view);
-  return values;
-}
-
-/// The plain way, and with everything staged and cut into pieces that split values.
-Mpi each_transport() {
-  const bool plain = GENERATE(true, false);
-  return plain ? Mpi()
-               : Mpi(MPI_COMM_WORLD, {.staging = collective::Staging::all, .max_call_bytes = 1027});
-}
 
 }  // namespace
 

@@ -12,12 +12,34 @@ namespace lakkos::collective {
 /// The `Communicator` of one rank. With it, code that is written for many runs without MPI.
 class Alone {
  public:
+  /// Complete from the start.
+  class Request {
+   public:
+    Request() = default;
+    Request(Request&&) = default;
+    Request& operator=(Request&&) = default;
+    Request(const Request&) = delete;
+    Request& operator=(const Request&) = delete;
+    ~Request() = default;
+
+    // NOLINTBEGIN(readability-convert-member-functions-to-static): as in every other request
+    [[nodiscard]] bool test() { return true; }
+    void wait() {}
+    // NOLINTEND(readability-convert-member-functions-to-static)
+  };
+
   [[nodiscard]] static int rank() { return 0; }
   [[nodiscard]] static int size() { return 1; }
   [[nodiscard]] static Traffic traffic() { return {}; }
 
   template <ExecutionSpace Exec, Reducible Values>
   void all_reduce(const Exec& /*exec*/, const Values& /*values*/, Reduction /*reduction*/) const {}
+
+  template <ExecutionSpace Exec, Reducible Values>
+  [[nodiscard]] Request start_all_reduce(const Exec& /*exec*/, const Values& /*values*/,
+                                         Reduction /*reduction*/) const {
+    return {};
+  }
 
   template <ExecutionSpace Exec, Receivable Values>
   void all_gather(const Exec& /*exec*/, const Values& values,

@@ -103,4 +103,22 @@ concept SendsAhead = Communicator<T> &&
   comm.while_sending(exec, sends, work);
 };
 
+/// A communicator that can reduce in the background. `start_all_reduce(exec, values, reduction)` is
+/// ordered after the work already on `exec`, and returns a move-only request that keeps the View
+/// alive. Leave the values alone until `wait()` returns or `test()` is true: the result is then
+/// ordered before later work on `exec`.
+///
+/// Ranks start their operations in the same order, and may wait for them in any. Destroying a
+/// request, or assigning to it, waits too, but drops any error. One that is made empty, moved from
+/// or finished is complete. A call on a request counts as a call on its communicator.
+template <class T>
+concept ReducesAhead = Communicator<T> && std::movable<typename T::Request> &&
+    std::default_initializable<typename T::Request> &&
+    requires(const T& comm, const Kokkos::DefaultExecutionSpace& exec,
+             const Kokkos::View<double*>& values, typename T::Request& request) {
+  { comm.start_all_reduce(exec, values, Reduction::sum) } -> std::same_as<typename T::Request>;
+  { request.test() } -> std::same_as<bool>;
+  request.wait();
+};
+
 }  // namespace lakkos::collective

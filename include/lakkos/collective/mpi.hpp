@@ -3,6 +3,7 @@
 #include <lakkos/collective/agree.hpp>
 #include <lakkos/collective/communicator.hpp>
 #include <lakkos/collective/detail/mpi_channel.hpp>
+#include <lakkos/collective/detail/request.hpp>
 #include <lakkos/collective/detail/transport.hpp>
 #include <lakkos/core/concepts.hpp>
 #include <lakkos/core/detail/memory.hpp>
@@ -34,10 +35,19 @@ struct MpiOptions {
   std::size_t max_call_bytes = std::size_t{1} << 30;
 };
 
-/// The `Communicator` over MPI. Each operation fences `exec`, blocks until it is complete, and
-/// throws `TransportError` if MPI reports one. It calls MPI from the calling thread alone.
+/// The `Communicator` over MPI. Each operation fences `exec`, blocks until it is complete unless it
+/// only starts, and throws `TransportError` if MPI reports one. It calls MPI from the calling
+/// thread alone.
 class Mpi {
+  using Bytes = lakkos::detail::Buffer<std::byte, Kokkos::HostSpace>;
+
+  struct Flight : detail::MpiPieces {
+    Bytes buffer{"lakkos::collective::Mpi::request"};
+  };
+
  public:
+  using Request = detail::Request<Flight>;
+
   /// Works on a duplicate of `parent`, so its messages never meet the application's. Collective,
   /// as is destroying the last copy. The application initialises MPI and Kokkos first.
   explicit Mpi(MPI_Comm parent = MPI_COMM_WORLD, MpiOptions options = {});
@@ -48,16 +58,28 @@ class Mpi {
 
   template <ExecutionSpace Exec, Reducible Values>
   void all_reduce(const Exec& exec, const Values& values, Reduction reduction) const {
-    const auto reachable = stage(exec, values);
+    const auto reachable = stage(exec, values, state_->buffer);
     state_->channel.all_reduce(reachable, reduction);
     unstage(exec, values, reachable.data());
+  }
+
+  /// See `ReducesAhead`. Most MPIs make progress only within their calls, such as `test()`.
+  template <ExecutionSpace Exec, Reducible Values>
+  [[nodiscard]] Request start_all_reduce(const Exec& exec, const Values& values,
+                                         Reduction reduction) const {
+    auto& slot = state_->flights.idle();
+    const auto reachable = stage(exec, values, slot.flight.buffer);
+    Request request(state_, slot,
+                    [exec, values, reachable] { unstage(exec, values, reachable.data()); });
+    state_->channel.start_all_reduce(reachable, reduction, slot.flight);
+    return request;
   }
 
   template <ExecutionSpace Exec, Receivable Values>
   void all_gather(const Exec& exec, const Values& values,
                   std::span<const std::size_t> counts) const {
     detail::require_counts(counts, size(), values.size());
-    const auto reachable = stage(exec, values);
+    const auto reachable = stage(exec, values, state_->buffer);
     state_->channel.all_gather(std::as_writable_bytes(reachable), counts,
                                sizeof(typename Values::value_type));
     unstage(exec, values, reachable.data());
@@ -66,7 +88,7 @@ class Mpi {
   template <ExecutionSpace Exec, Receivable Values>
   void broadcast(const Exec& exec, const Values& values, int root) const {
     detail::require_rank(root, size());
-    const auto reachable = stage(exec, values);
+    const auto reachable = stage(exec, values, state_->buffer);
     state_->channel.broadcast(std::as_writable_bytes(reachable), root);
     unstage(exec, values, reachable.data());
   }
@@ -103,8 +125,6 @@ class Mpi {
   }
 
  private:
-  using Bytes = lakkos::detail::Buffer<std::byte, Kokkos::HostSpace>;
-
   struct State {
     State(MPI_Comm parent, MpiOptions options)
         : channel(parent, clamped(options.max_call_bytes)), staging(options.staging) {}
@@ -117,6 +137,7 @@ class Mpi {
     Staging staging;
     Bytes buffer{"lakkos::collective::Mpi::staging"};
     Bytes outbox{"lakkos::collective::Mpi::outbox"};
+    detail::Slots<Flight> flights;
   };
 
   static MPI_Comm checked(MPI_Comm parent) {
@@ -148,10 +169,10 @@ class Mpi {
 
   /// The values, complete, where MPI can reach them.
   template <ExecutionSpace Exec, class Values, class T = typename Values::value_type>
-  std::span<T> stage(const Exec& exec, const Values& values) const {
-    exec.fence("lakkos::collective::Mpi::stage");
+  std::span<T> stage(const Exec& exec, const Values& values, Bytes& buffer) const {
+    exec.fence("lakkos::Mpi");  // Kokkos copies the label, and a longer one would go on the heap.
     if (!stages<typename Values::memory_space>()) return {values.data(), values.size()};
-    T* staged = staging<T>(state_->buffer, values.size());
+    T* staged = staging<T>(buffer, values.size());
     copy(exec, detail::host_view(staged, values.size()), values);
     return {staged, values.size()};
   }

@@ -13,6 +13,7 @@
 #include <numeric>
 #include <span>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace lakkos::collective::detail {
@@ -51,6 +52,39 @@ inline MPI_Op mpi_operation(Reduction reduction) {
   return reduction == Reduction::min ? MPI_MIN : MPI_MAX;
 }
 
+/// The pieces of one non-blocking collective.
+class MpiPieces {
+ public:
+  MPI_Request* add() { return &requests_.emplace_back(MPI_REQUEST_NULL); }
+
+  /// Whether `wait` would return at once.
+  bool test() {
+    if (!mpi_is_running()) return true;
+    for (MPI_Request& request : requests_) {
+      int done = 0;
+      note(MPI_Test(&request, &done, MPI_STATUS_IGNORE));
+      if (done == 0 && error_ == MPI_SUCCESS) return false;
+    }
+    return true;
+  }
+
+  /// Waits for all of them, even if one fails, so that MPI is left holding none of their memory.
+  void wait() {
+    if (!mpi_is_running()) throw TransportError("MPI was finalised before a request was complete");
+    for (MPI_Request& request : requests_) note(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    requests_.clear();
+    check_mpi(std::exchange(error_, MPI_SUCCESS), "MPI_Iallreduce");
+  }
+
+ private:
+  void note(int code) {
+    if (error_ == MPI_SUCCESS) error_ = code;
+  }
+
+  std::vector<MPI_Request> requests_;
+  int error_ = MPI_SUCCESS;
+};
+
 /// A private duplicate of a communicator, which moves memory that MPI can reach. MPI counts in
 /// `int`, so everything goes in pieces.
 class MpiChannel {
@@ -78,6 +112,16 @@ class MpiChannel {
       check_mpi(
           MPI_Allreduce(MPI_IN_PLACE, piece, count, mpi_type<T>(), mpi_operation(reduction), comm_),
           "MPI_Allreduce");
+    });
+  }
+
+  template <Number T>
+  void start_all_reduce(std::span<T> values, Reduction reduction, MpiPieces& pieces) {
+    in_pieces(values, [&](T* piece, int count) {
+      count_collective(count * sizeof(T));
+      check_mpi(MPI_Iallreduce(MPI_IN_PLACE, piece, count, mpi_type<T>(), mpi_operation(reduction),
+                               comm_, pieces.add()),
+                "MPI_Iallreduce");
     });
   }
 
