@@ -223,6 +223,19 @@ TEST_CASE("foreign, newer and oversized files are refused with the cause") {
   CHECK(folder.entries() == 2);
 }
 
+TEST_CASE("a journal that may not be created opens only what is there") {
+  const test::TemporaryFolder folder;
+  const sys::JournalOptions existing{.kind = "budget", .version = 2, .create = false};
+  CHECK_THROWS_AS(sys::Journal(folder / "j", existing), sys::SystemError);
+  CHECK(folder.entries() == 0);
+
+  test::spill(folder / "j", sys::detail::new_journal("budget", 2, fixture_records[0]));
+  for (std::size_t n = 1; n < fixture_records.size(); ++n) {
+    sys::Journal(folder / "j", existing).append(fixture_records[n]);
+  }
+  CHECK(test::slurp(folder / "j") == fixture());
+}
+
 TEST_CASE("a journal has one writer at a time, and any number of readers") {
   const test::TemporaryFolder folder;
   std::optional<sys::Journal> first(std::in_place, folder / "j", budget);

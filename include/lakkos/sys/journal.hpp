@@ -30,6 +30,9 @@ struct JournalOptions {
 
   /// A longer file is refused, and so is an append that would make one.
   std::size_t max_bytes = std::size_t{1} << 30;
+
+  /// Whether a `Journal` creates a missing file. If not, that is a `SystemError`.
+  bool create = true;
 };
 
 /// What a journal holds.
@@ -59,6 +62,13 @@ inline std::string journal_text(const File& file, const std::filesystem::path& p
   std::string text(static_cast<std::size_t>(status.st_size), '\0');
   if (!file.read(text)) fail_to("read", path);
   return text;
+}
+
+/// The bytes of a journal that holds one record.
+inline std::string new_journal(std::string_view kind, int version, std::string_view record) {
+  const auto header = journal_header(kind, version);
+  const auto earlier = crc32(std::string_view(header).substr(checksum_width));
+  return header + journal_line(record, line_checksum(record, earlier));
 }
 
 inline JournalContents contents_of(Scan&& scan, std::size_t size) {
@@ -94,7 +104,7 @@ class Journal {
   Journal(std::filesystem::path path, const JournalOptions& options)
       : path_(std::move(path)), max_bytes_(options.max_bytes) {
     detail::check(options);
-    create_file(path_, detail::journal_header(options.kind, options.version));
+    if (options.create) create_file(path_, detail::journal_header(options.kind, options.version));
     file_ = detail::File(path_, O_RDWR);
     if (!file_.is_open()) detail::fail_to("open", path_);
     if (::flock(file_.descriptor(), LOCK_EX | LOCK_NB) != 0) {
