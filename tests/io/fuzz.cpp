@@ -42,10 +42,13 @@ void fuzz_tables(unsigned rounds) {
     const auto bytes = lakkos::test::mutate(samples[seed % samples.size()], random);
     io::TableOptions options;
     if (seed % 2 == 0) options.required = {"id"};
+    options.header = seed % 4 != 1;
     CAPTURE(seed);
     require_one_line_or_none(lakkos::test::input_error([&] {
       const io::Table table(bytes, "t.csv", options);
-      for (const auto& name : table.names()) read_every_way(table.column(name));
+      for (std::size_t i = 0; i < table.names().size(); ++i) {
+        read_every_way(options.header ? table.column(table.names()[i]) : table.column(i));
+      }
       ++accepted;
     }));
   }

@@ -120,3 +120,30 @@ TEST_CASE("A random table in a random dialect reads back the same", "[table][pro
     }
   }
 }
+
+TEST_CASE("Random numbers without a header read back the same", "[table][property]") {
+  for (unsigned seed = 0; seed < 1000; ++seed) {
+    std::mt19937 random(seed);
+    const Dialect dialect(random);
+    const std::size_t width = 2 + random() % 4;
+    std::vector<double> values(width * (1 + random() % 8));
+    std::vector<std::string> cells;
+    std::string text;
+    for (auto& value : values) {
+      value = std::ldexp(static_cast<double>(random()), -static_cast<int>(random() % 100));
+      cells.push_back(dialect.number(value));
+      if (cells.size() < width) continue;
+      text += dialect.line(cells) + (random() % 4 == 0 ? dialect.line_end : "");
+      cells.clear();
+    }
+
+    CAPTURE(seed, text);
+    const io::Table table(in_any_encoding(text, random), "t.csv",
+                          {.decimal_mark = dialect.decimal_mark, .header = false});
+    REQUIRE(table.names().size() == width);
+    REQUIRE(table.rows() * width == values.size());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      REQUIRE(table.column(i % width).number(i / width) == values[i]);
+    }
+  }
+}

@@ -20,7 +20,7 @@
 
 namespace lakkos::io {
 
-/// Delimited text under a header, as people and spreadsheets save it.
+/// Delimited text, usually under a header, as people and spreadsheets save it.
 ///
 /// A table never changes, is cheap to copy, and can be read from many threads at once.
 class Table {
@@ -37,7 +37,7 @@ class Table {
   /// The rows below the header that are not blank. There may be none.
   [[nodiscard]] std::size_t rows() const { return grid_->lines.size(); }
 
-  /// The columns' names as the header spells them, in its order.
+  /// The columns' names as the header spells them, in its order. Without one, each is empty.
   [[nodiscard]] const std::vector<std::string>& names() const { return grid_->names; }
 
   /// The column of this name, compared by `fold_name`, if any. Throws `InputError` if there are
@@ -55,11 +55,21 @@ class Table {
   /// As `find`, but an absent column is an `InputError` that lists those present.
   [[nodiscard]] Column column(std::string_view name) const {
     if (const auto found = find(name)) return *found;
+    if (grid_->positions.empty()) {
+      throw error(fmt::format("no column {}, as there is no header", detail::quote(name)));
+    }
     throw error(
         fmt::format("no column {} among {}", detail::quote(name), detail::quote_all(names())));
   }
 
-  /// An error to throw for a rule of your own, with the file and the header's line before `cause`.
+  /// The column at `index`, counted from 0. Errors count from 1, as a spreadsheet's user does.
+  [[nodiscard]] Column column(std::size_t index) const {
+    if (index < names().size()) return {grid_, index};
+    throw error(fmt::format("no column {}; the last is column {}", index + 1, names().size()));
+  }
+
+  /// An error to throw for a rule of your own, with the file and the line of the header, or else of
+  /// the first row, before `cause`.
   [[nodiscard]] InputError error(std::string_view cause) const {
     return detail::error_at(grid_->source, grid_->header_line, cause);
   }

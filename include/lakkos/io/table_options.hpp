@@ -26,6 +26,9 @@ struct TableOptions {
 
   /// How many rows, not counting blank ones, may stand above the header. At most 1,000.
   std::size_t max_title_rows = 100;
+
+  /// Without a header every row is data, and the columns have no names: ask for them by position.
+  bool header = true;
 };
 
 }  // namespace lakkos::io

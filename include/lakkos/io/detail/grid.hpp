@@ -63,6 +63,9 @@ inline void check(const TableOptions& options) {
   // Decoding at most triples the size, so offsets fit in 32 bits.
   if (options.max_bytes > std::size_t{1} << 30) throw InvalidArgument("max_bytes is over 1 GiB");
   if (options.max_title_rows > 1000) throw InvalidArgument("max_title_rows is over 1000");
+  if (!options.header && !options.required.empty()) {
+    throw InvalidArgument("required names columns, but header is false");
+  }
 }
 
 /// Removes Excel's `sep=;` from the first line, and returns its delimiter; or returns 0.
@@ -92,6 +95,58 @@ inline void check_width(const Grid& grid, const Record& row, const Record& heade
                   like_header ? header.line : std::size_t{grid.lines.front()}, expected));
 }
 
+inline void check_syntax(const Grid& grid, const Record& record) {
+  if (!record.fault) return;
+  throw error_at(grid.source, record.line, grid.names, record.fault->column, record.fault->cause);
+}
+
+inline void read_under_header(Grid& grid, RecordReader reader, std::size_t title_rows) {
+  Record header;
+  for (std::size_t i = 0; i <= title_rows; ++i) {
+    if (!reader.next(header)) throw error_in(grid.source, "empty");
+  }
+  check_syntax(grid, header);
+  grid.header_line = header.line;
+  grid.names = header.fields;
+  grid.names.resize(header.extent());
+  grid.habits.resize(grid.names.size());
+  for (std::size_t i = 0; i < grid.names.size(); ++i) {
+    grid.positions.emplace(fold_name(grid.names[i]), i);
+  }
+
+  std::size_t first_width = 0;
+  for (Record row; reader.next(row);) {
+    check_syntax(grid, row);
+    if (grid.lines.empty()) first_width = row.fields.size();
+    check_width(grid, row, header, first_width);
+    grid.append(row);
+  }
+}
+
+/// A first pass finds the last column that any row fills, as rows may all end in a delimiter.
+inline void read_without_header(Grid& grid, RecordReader reader) {
+  std::size_t width = 0;
+  std::size_t extent = 0;
+  Record row;
+  for (RecordReader scout = reader; scout.next(row);) {
+    check_syntax(grid, row);
+    const auto fields = row.fields.size();
+    if (width == 0) {
+      width = fields;
+      grid.header_line = row.line;
+    } else if (fields != width) {
+      throw error_at(grid.source, row.line, {}, std::min(fields, width),
+                     fmt::format("the row has {} field{}, but line {} has {}", fields,
+                                 fields == 1 ? "" : "s", grid.header_line, width));
+    }
+    extent = std::max(extent, row.extent());
+  }
+  if (width == 0) throw error_in(grid.source, "empty");
+  grid.names.resize(extent);
+  grid.habits.resize(extent);
+  while (reader.next(row)) grid.append(row);
+}
+
 inline char usual_mark(const std::vector<Habits>& columns, char delimiter) {
   if (delimiter == ',') return '.';
   bool point = false;
@@ -119,31 +174,11 @@ inline Grid parse_grid(std::string_view bytes, std::string_view source,
 
   Grid grid;
   grid.source = source;
-  const auto check_syntax = [&grid](const Record& record) -> void {
-    if (!record.fault) return;
-    throw error_at(grid.source, record.line, grid.names, record.fault->column, record.fault->cause);
-  };
-
-  RecordReader reader(text, layout.delimiter, options.max_columns);
-  Record header;
-  for (std::size_t i = 0; i <= layout.title_rows; ++i) {
-    if (!reader.next(header)) throw error_in(source, "empty");
-  }
-  check_syntax(header);
-  grid.header_line = header.line;
-  grid.names = header.fields;
-  grid.names.resize(header.extent());
-  grid.habits.resize(grid.names.size());
-  for (std::size_t i = 0; i < grid.names.size(); ++i) {
-    grid.positions.emplace(fold_name(grid.names[i]), i);
-  }
-
-  std::size_t first_width = 0;
-  for (Record row; reader.next(row);) {
-    check_syntax(row);
-    if (grid.lines.empty()) first_width = row.fields.size();
-    check_width(grid, row, header, first_width);
-    grid.append(row);
+  const RecordReader reader(text, layout.delimiter, options.max_columns);
+  if (options.header) {
+    read_under_header(grid, reader, layout.title_rows);
+  } else {
+    read_without_header(grid, reader);
   }
   grid.stated_mark = options.decimal_mark;
   grid.usual_mark = usual_mark(grid.habits, layout.delimiter);

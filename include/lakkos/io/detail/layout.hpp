@@ -116,12 +116,30 @@ inline Layout layout_under(char delimiter, std::string_view text, const TableOpt
   return best;
 }
 
+/// Only the rows speak for a delimiter here: it splits them alike, and at best into numbers alone.
+inline Layout headless_layout_under(char delimiter, std::string_view text,
+                                    const TableOptions& options) {
+  const auto shapes = first_shapes(text, delimiter, options);
+  Layout layout{.delimiter = delimiter};
+  if (shapes.empty() || shapes[0].kinds.size() < 2) return layout;
+  bool only_numbers = true;
+  for (const Shape& row : shapes) {
+    layout.support += row.kinds.size() == shapes[0].kinds.size() ? 2 : 0;
+    only_numbers &= row.kinds.find('t') == std::string::npos;
+  }
+  layout.support += only_numbers ? 1 : 0;
+  // More columns are no evidence, since decimal commas make them too.
+  layout.width = 2;
+  return layout;
+}
+
 /// Finds the delimiter, unless it is given, and the header.
 inline Layout find_layout(std::string_view text, char delimiter, const TableOptions& options,
                           std::string_view source) {
   std::vector<Layout> layouts;
   for (const char candidate : delimiter != 0 ? std::string(1, delimiter) : ",;\t") {
-    layouts.push_back(layout_under(candidate, text, options));
+    layouts.push_back(options.header ? layout_under(candidate, text, options)
+                                     : headless_layout_under(candidate, text, options));
   }
   const Layout& best = *std::max_element(
       layouts.begin(), layouts.end(),
