@@ -1,0 +1,165 @@
+#pragma once
+
+#include <lakkos/privacy/detail/clipping.hpp>
+#include <lakkos/privacy/detail/handshake.hpp>
+#include <lakkos/privacy/detail/keystream.hpp>
+#include <lakkos/privacy/detail/loops.hpp>
+#include <lakkos/privacy/detail/reservoir.hpp>
+#include <lakkos/privacy/detail/wire_kernels.hpp>
+#include <lakkos/privacy/mechanism.hpp>
+#include <lakkos/privacy/pool_options.hpp>
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+namespace lakkos::privacy::detail {
+
+/// What a rank contributes: one unit to clip, or the sums on the grid of units clipped already.
+template <class T>
+concept Contribution = std::floating_point<T> || std::same_as<T, std::uint64_t>;
+
+/// Consecutive values of a call. `first` is a multiple of 16.
+struct Piece {
+  std::size_t first;
+  std::size_t count;
+};
+
+struct EngineSetup {
+  std::size_t size;   ///< the values of a call
+  std::size_t chunk;  ///< the most in one piece
+  double clip;
+  Calibration calibration;
+  PoolOptions pool{};
+  std::vector<MaskKey> masks{};
+};
+
+/// The mechanism on one rank, with everything but the budget and the transport. A call is `begin`,
+/// and then for each piece in order: `encode`, a sum over the ranks, and `decode`.
+///
+/// A rank that cannot take part passes null values and a status that says why. It still sends its
+/// noise and masks, on which the others' privacy depends, and nothing is decoded on any rank.
+template <NoiseInteger Int, Generator G>
+class Engine {
+ public:
+  using Word = std::make_unsigned_t<Int>;
+
+  template <Backend B>
+  Engine(const B& backend, const EngineSetup& setup)
+      : size_(setup.size),
+        step_(setup.calibration.step),
+        clipping_{setup.clip, setup.calibration.sensitivity},
+        noise_(backend, setup.calibration.share_scale, setup.pool),
+        squares_(backend.template allocate<double>("lakkos::privacy::squares", 1)),
+        grid_squares_(backend.template allocate<std::uint64_t>("lakkos::privacy::squares", 2)) {
+    for (const MaskKey& mask : setup.masks) {
+      masks_.push_back({Keystream<G>(G(mask.key)), mask.subtracts});
+    }
+    reserve(backend, setup.chunk);
+  }
+
+  [[nodiscard]] Reservoir<Int, G>& noise() { return noise_; }
+
+  /// Makes room for pieces of `count` values, between calls.
+  template <Backend B>
+  void reserve(const B& backend, std::size_t count) {
+    if (buffer_ && count <= room_) return;
+    buffer_ = backend.template allocate<Word>("lakkos::privacy::wire", lead + count);
+    room_ = count;
+  }
+
+  template <Backend B, Contribution T>
+  void begin(const B& backend, const T* values, const Status<Word>& status = {}) {
+    ++call_;
+    encoded_ = 0;
+    backend.for_each("lakkos::privacy::status", 1, WriteStatus<Word>{status, status_words()});
+    if constexpr (std::floating_point<T>) {
+      if (values == nullptr) return;
+      backend.sum("lakkos::privacy::norm", size_, Squares<T>{values}, squares_.get());
+    }
+  }
+
+  /// The words to sum over the ranks, in place. Those of the first piece begin with the status.
+  template <Backend B, Contribution T>
+  std::span<Word> encode(const B& backend, const T* values, Piece piece) {
+    noise_.take(backend, reinterpret_cast<Int*>(wire()), piece.count,
+                [&](std::size_t first, std::size_t count, Int* pooled) {
+                  const MoveNoise<Word> noise{reinterpret_cast<Word*>(pooled), wire() + first};
+                  if (values == nullptr) {
+                    backend.for_each("lakkos::privacy::encode", count, noise);
+                  } else {
+                    add(backend, values + piece.first + first, noise, count);
+                  }
+                });
+    for (Mask& mask : masks_) {
+      mask.keystream.template feed<Word>(backend, "lakkos::privacy::mask",
+                                         {call_, piece.first / per_block<Word>}, piece.count,
+                                         AddMask<Word>{wire(), mask.subtracts});
+    }
+    return {piece.first == 0 ? status_words() : wire(), wire() + piece.count};
+  }
+
+  template <Backend B, std::floating_point T>
+  void decode(const B& backend, T* values, Piece piece) {
+    backend.for_each(
+        "lakkos::privacy::decode", piece.count,
+        Decode<Word, T>{status_words(), wire(), static_cast<T>(step_), values + piece.first});
+  }
+
+  /// The ranks' status, once the first piece is summed. It waits for the backend.
+  template <Backend B>
+  [[nodiscard]] Status<Word> status(const B& backend) const {
+    std::array<Word, status_size> words{};
+    backend.download(words.data(), status_words(), status_size);
+    return Status<Word>::read(words.data());
+  }
+
+ private:
+  static constexpr std::size_t status_size = sizeof(Status<Word>) / sizeof(Word);
+  static constexpr std::size_t lead = 128 / sizeof(Word);  // keeps the data aligned
+
+  struct Mask {
+    Keystream<G> keystream;
+    bool subtracts;
+  };
+
+  [[nodiscard]] Word* wire() const { return buffer_.get() + lead; }
+  [[nodiscard]] Word* status_words() const { return wire() - status_size; }
+
+  template <Backend B, std::floating_point T>
+  void add(const B& backend, const T* values, const MoveNoise<Word>& noise, std::size_t count) {
+    std::uint64_t* const so_far = grid_squares_.get() + encoded_ % 2;
+    const std::uint64_t* const earlier = grid_squares_.get() + (encoded_ + 1) % 2;
+    const Encode<Word, T> piece{values, noise, clipping_, squares_.get(),
+                                encoded_++ > 0 ? earlier : nullptr};
+    backend.sum("lakkos::privacy::encode", count, piece, so_far);
+    if constexpr (HostBackend<B>) {
+      if (clipping_.holds(*so_far)) return;
+    }
+    backend.for_each("lakkos::privacy::retract", count, Retract<Word, T>{piece, so_far});
+  }
+
+  template <Backend B>
+  void add(const B& backend, const std::uint64_t* sums, const MoveNoise<Word>& noise,
+           std::size_t count) {
+    backend.for_each("lakkos::privacy::encode", count, AddSums<Word>{sums, noise});
+  }
+
+  std::size_t size_;
+  double step_;
+  Clipping clipping_;
+  Reservoir<Int, G> noise_;
+  std::vector<Mask> masks_;
+  Secret<double> squares_;
+  Secret<std::uint64_t> grid_squares_;  // two, so that a kernel reads one and writes the other
+  Secret<Word> buffer_;
+  std::size_t room_ = 0;
+  std::uint64_t call_ = 0;     // names the masks' stream
+  std::uint64_t encoded_ = 0;  // kernels so far in this call
+};
+
+}  // namespace lakkos::privacy::detail
