@@ -1,6 +1,7 @@
 #pragma once
 
 #include <lakkos/privacy/analytic.hpp>
+#include <lakkos/privacy/detail/composition.hpp>
 #include <lakkos/privacy/detail/threshold.hpp>
 #include <lakkos/privacy/renyi.hpp>
 #include <lakkos/privacy/stage.hpp>
@@ -13,7 +14,9 @@
 namespace lakkos::privacy {
 
 /// An upper bound on the ε of `stages` together at `delta`. It is exact if nothing is sampled, and
-/// never above `renyi_epsilon`.
+/// never above `renyi_epsilon`. With sampling it composes privacy-loss distributions, in time that
+/// grows with the number of different stages and the logarithm of their steps. Its excess over the
+/// true ε, usually under 0.01%, varies with the arguments, so it is monotone only to within that.
 ///
 /// Throws `InvalidArgument` for a stage or a δ out of range.
 [[nodiscard]] inline double tight_epsilon(std::span<const Stage> stages, double delta) {
@@ -28,7 +31,8 @@ namespace lakkos::privacy {
   }
   const double without_sampling = detail::gaussian_epsilon(shift, delta);
   if (!sampled || without_sampling == 0) return without_sampling;
-  return std::min({without_sampling, renyi_epsilon(stages, delta).epsilon});
+  return std::min({without_sampling, renyi_epsilon(stages, delta).epsilon,
+                   detail::composed_epsilon(stages, delta)});
 }
 
 [[nodiscard]] inline double tight_epsilon(const Stage& stage, double delta) {
