@@ -83,10 +83,11 @@ struct GaussianDraws {
   LAKKOS_DETAIL_PORTABLE static Int propose(const std::uint32_t* columns, int shift, Word word) {
     const auto pick = static_cast<std::uint32_t>(word >> (8 * sizeof(Word) - 32));
     const std::uint32_t column = columns[pick >> Table::threshold_bits];
-    constexpr std::int32_t low = (1 << Table::threshold_bits) - 1;
-    const bool own =
-        static_cast<std::int32_t>(pick & low) < static_cast<std::int32_t>(column & low);
-    const Word shape = (own ? pick : column) >> Table::threshold_bits;
+    // Compilers would make a branch of ?:, and it would be mispredicted half the time.
+    constexpr std::uint32_t low = (1 << Table::threshold_bits) - 1;
+    const auto own =
+        static_cast<std::uint32_t>(static_cast<std::int32_t>((pick & low) - (column & low)) >> 31);
+    const Word shape = (column ^ ((column ^ pick) & own)) >> Table::threshold_bits;
     return static_cast<Int>((shape - Table::centre) << shift | (word & ((Word{1} << shift) - 1)));
   }
 
