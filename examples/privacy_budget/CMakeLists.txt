@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+project(privacy_budget LANGUAGES CXX)
+
+if(NOT TARGET lakkos::sys)
+  find_package(lakkos REQUIRED COMPONENTS sys)
+endif()
+if(NOT TARGET fmt::fmt)
+  find_package(fmt REQUIRED)
+endif()
+if(NOT TARGET CLI11::CLI11)
+  find_package(CLI11 REQUIRED)
+endif()
+if(NOT TARGET nlohmann_json::nlohmann_json)
+  find_package(nlohmann_json REQUIRED)
+endif()
+
+add_executable(privacy_budget command_line.cpp main.cpp)
+target_link_libraries(privacy_budget PRIVATE lakkos::sys CLI11::CLI11 fmt::fmt
+                                             nlohmann_json::nlohmann_json)
+install(TARGETS privacy_budget)
