@@ -74,6 +74,7 @@ function(add_checks)
   foreach(stage IN ITEMS tidy sanitize nvcc)
     add_custom_target(${stage})
   endforeach()
+  find_package(NCCL QUIET) # for its header, which need not be beside nvcc
   system_includes(system)
   write_cuda_headers("${PROJECT_BINARY_DIR}/checks/kokkos-cuda")
 
@@ -104,6 +105,8 @@ function(add_checks)
     get_target_property(libraries ${target} LINK_LIBRARIES)
     if("lakkos::privacy" IN_LIST libraries
        OR (target MATCHES "^(test|bench|hello)_" AND "lakkos::lakkos" IN_LIST libraries))
+      # nvcc gets the real CUDA and NCCL.
+      set(flags -std=c++20 ${system} "$<FILTER:${includes},EXCLUDE,/nccl_mock$>" "${definitions}")
       add_check(nvcc ${target} nvcc -x cu -arch=sm_90 --extended-lambda -Werror all-warnings
                 -Xcompiler -fopenmp -isystem checks/kokkos-cuda ${flags}
                 -c "${source}" -o checks/${target}.o)

@@ -1,6 +1,6 @@
 #pragma once
 
-// The MPI communicator is in <lakkos/collective/mpi.hpp>, so that this header needs no MPI.
+// `Mpi` and `Nccl` are in collective/mpi.hpp and nccl.hpp, so that this header needs only Kokkos.
 #include <lakkos/collective/agree.hpp>
 #include <lakkos/collective/alone.hpp>
 #include <lakkos/collective/communicator.hpp>

@@ -25,6 +25,13 @@ void same_operation(Same& same, const char* operation) {
   same("the type of the values", sizeof(T), std::is_floating_point_v<T>, std::is_signed_v<T>);
 }
 
+/// A transport whose operations can fail after they return has a fence that notices.
+template <ExecutionSpace Exec, Communicator Comm>
+void complete(const Exec& exec, const Comm& comm, const char* label) {
+  if constexpr (requires { comm.fence(exec); }) comm.fence(exec);
+  exec.fence(label);
+}
+
 /// Every rank's count, with `make_room(total)` called under agreement.
 template <class T, ExecutionSpace Exec, Communicator Comm, class MakeRoom>
 std::vector<std::size_t> gather_counts(const Exec& exec, const Comm& comm, std::size_t count,
@@ -44,7 +51,7 @@ void gather_into(const Exec& exec, const Comm& comm, const Mine& mine, const All
   const std::size_t first = std::reduce(counts.begin(), counts.begin() + comm.rank());
   Kokkos::deep_copy(lakkos::detail::instance(exec), All(all.data() + first, mine.size()), mine);
   comm.all_gather(exec, all, counts);
-  exec.fence("lakkos::collective::all_gather");
+  complete(exec, comm, "lakkos::collective::all_gather");
 }
 
 }  // namespace detail
@@ -59,7 +66,7 @@ void all_reduce(const Exec& exec, const Comm& comm, const Values& values,
     same("the reduction", reduction);
   });
   comm.all_reduce(exec, values, reduction);
-  exec.fence("lakkos::collective::all_reduce");
+  detail::complete(exec, comm, "lakkos::collective::all_reduce");
 }
 
 template <ExecutionSpace Exec, Communicator Comm, Number T>
@@ -78,7 +85,7 @@ void broadcast(const Exec& exec, const Comm& comm, const Values& values, int roo
     detail::require_rank(root, comm.size());
   });
   comm.broadcast(exec, values, root);
-  exec.fence("lakkos::collective::broadcast");
+  detail::complete(exec, comm, "lakkos::collective::broadcast");
 }
 
 /// Every rank's values, in the order of the ranks, in a new View. Their counts may differ.

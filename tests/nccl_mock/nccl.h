@@ -1,0 +1,178 @@
+#pragma once
+
+// A stand-in for the few calls of NCCL that lakkos makes, over MPI. It refuses memory that is not
+// the device's, and fails on request. The names are NCCL's.
+// NOLINTBEGIN(readability-identifier-naming)
+
+#include <mpi.h>
+
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "cuda_runtime.h"
+
+#define LAKKOS_DETAIL_MOCK_NCCL
+
+enum ncclResult_t { ncclSuccess, ncclInvalidArgument, ncclRemoteError, ncclInProgress };
+enum ncclRedOp_t { ncclSum, ncclMin, ncclMax };
+enum ncclDataType_t {
+  ncclInt8,
+  ncclUint8,
+  ncclInt32,
+  ncclUint32,
+  ncclInt64,
+  ncclUint64,
+  ncclFloat32,
+  ncclFloat64
+};
+
+struct ncclUniqueId {
+  std::array<char, 128> internal;
+};
+
+namespace mock {
+
+inline bool refuse_ids = false;
+inline bool refuse_joins = false;   // once the ranks have met
+inline bool cut_network = false;    // operations then never end, and report an error once they run
+inline bool in_background = false;  // a group's end returns before its work is on the stream
+inline int aborts = 0;
+
+struct Comm {
+  MPI_Comm ranks = MPI_COMM_NULL;
+  Pending last;
+  std::function<void()> unissued;
+  bool failed = false;
+  bool aborted = false;
+};
+using Handle = std::shared_ptr<Comm>;
+using Call = std::function<void(MPI_Comm, MPI_Request*)>;
+
+struct Group {
+  bool open = false;
+  Handle comm;
+  cudaStream_t stream = nullptr;
+  std::vector<Call> calls;
+};
+inline Group group;
+
+inline void issue(const Group& whole) {
+  Comm& comm = *whole.comm;
+  auto step = [whole, requests = std::vector<MPI_Request>()]() mutable {
+    whole.comm->failed |= cut_network;
+    if (whole.comm->failed) return whole.comm->aborted;
+    for (std::size_t i = requests.size(); i < whole.calls.size(); ++i) {
+      whole.calls[i](whole.comm->ranks, &requests.emplace_back());
+    }
+    int done = 0;
+    MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE);
+    return done != 0;
+  };
+  whole.stream->add(std::move(step), comm.last);
+  comm.last = whole.stream->last;
+}
+
+inline ncclResult_t add(const void* memory, const Handle* comm, cudaStream_t stream, Call call) {
+  if (!on_device(memory) || (*comm)->unissued) return ncclInvalidArgument;
+  group.comm = *comm;
+  group.stream = stream;
+  group.calls.push_back(std::move(call));
+  if (!group.open) issue(std::exchange(group, {}));
+  return ncclSuccess;
+}
+
+}  // namespace mock
+
+using ncclComm_t = mock::Handle*;
+
+inline const char* ncclGetErrorString(ncclResult_t) { return "a mock error"; }
+inline const char* ncclGetLastError(ncclComm_t) { return ""; }
+
+inline ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
+  return id->internal.fill('i'), mock::refuse_ids ? ncclRemoteError : ncclSuccess;
+}
+inline ncclResult_t ncclCommInitRank(ncclComm_t* comm, int size, ncclUniqueId id, int) {
+  if (id.internal.back() != 'i') return ncclInvalidArgument;
+  *comm = new mock::Handle(std::make_shared<mock::Comm>());
+  MPI_Comm_dup(size == 1 ? MPI_COMM_SELF : MPI_COMM_WORLD, &(**comm)->ranks);
+  return mock::refuse_joins ? ncclRemoteError : ncclSuccess;
+}
+inline ncclResult_t ncclCommSplit(ncclComm_t parent, int colour, int key, ncclComm_t* comm, void*) {
+  *comm = new mock::Handle(std::make_shared<mock::Comm>());
+  return MPI_Comm_split((*parent)->ranks, colour, key, &(**comm)->ranks), ncclSuccess;
+}
+inline ncclResult_t ncclCommDestroy(ncclComm_t comm) {
+  return MPI_Comm_free(&(*comm)->ranks), delete comm, ncclSuccess;
+}
+inline ncclResult_t ncclCommAbort(ncclComm_t comm) {
+  (*comm)->failed = (*comm)->aborted = true;
+  return ++mock::aborts, delete comm, ncclSuccess;
+}
+
+inline ncclResult_t ncclCommCuDevice(ncclComm_t, int* device) { return *device = 0, ncclSuccess; }
+inline ncclResult_t ncclCommCount(ncclComm_t comm, int* size) {
+  return MPI_Comm_size((*comm)->ranks, size), ncclSuccess;
+}
+inline ncclResult_t ncclCommUserRank(ncclComm_t comm, int* rank) {
+  return MPI_Comm_rank((*comm)->ranks, rank), ncclSuccess;
+}
+inline ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t* state) {
+  *state = (*comm)->failed ? ncclRemoteError : ncclSuccess;
+  if (const auto issue = std::exchange((*comm)->unissued, {})) issue(), *state = ncclInProgress;
+  return ncclSuccess;
+}
+
+inline ncclResult_t ncclGroupStart() { return mock::group.open = true, ncclSuccess; }
+inline ncclResult_t ncclGroupEnd() {
+  const mock::Group whole = std::exchange(mock::group, {});
+  if (!whole.comm) return ncclSuccess;
+  if (!mock::in_background) return mock::issue(whole), ncclSuccess;
+  whole.comm->unissued = [whole] { mock::issue(whole); };
+  return ncclInProgress;
+}
+
+// Collectives are in place, and all but the reduction move bytes.
+inline ncclResult_t ncclAllReduce(const void* from, void* to, std::size_t count,
+                                  ncclDataType_t type, ncclRedOp_t operation, ncclComm_t comm,
+                                  cudaStream_t stream) {
+  const std::array types{MPI_INT8_T,  MPI_UINT8_T,  MPI_INT32_T, MPI_UINT32_T,
+                         MPI_INT64_T, MPI_UINT64_T, MPI_FLOAT,   MPI_DOUBLE};
+  const std::array operations{MPI_SUM, MPI_MIN, MPI_MAX};
+  return mock::add(from == to ? to : nullptr, comm, stream, [=](MPI_Comm ranks, MPI_Request* r) {
+    MPI_Iallreduce(MPI_IN_PLACE, to, static_cast<int>(count), types[type], operations[operation],
+                   ranks, r);
+  });
+}
+inline ncclResult_t ncclBroadcast(const void* from, void* to, std::size_t bytes, ncclDataType_t,
+                                  int root, ncclComm_t comm, cudaStream_t stream) {
+  return mock::add(from == to ? to : nullptr, comm, stream, [=](MPI_Comm ranks, MPI_Request* r) {
+    MPI_Ibcast(to, static_cast<int>(bytes), MPI_BYTE, root, ranks, r);
+  });
+}
+inline ncclResult_t ncclAllGather(const void* from, void* to, std::size_t bytes, ncclDataType_t,
+                                  ncclComm_t comm, cudaStream_t stream) {
+  int rank = 0;
+  ncclCommUserRank(comm, &rank);
+  if (from != static_cast<char*>(to) + rank * bytes) return ncclInvalidArgument;
+  return mock::add(to, comm, stream, [=](MPI_Comm ranks, MPI_Request* r) {
+    MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, to, static_cast<int>(bytes), MPI_BYTE, ranks, r);
+  });
+}
+inline ncclResult_t ncclSend(const void* from, std::size_t bytes, ncclDataType_t, int peer,
+                             ncclComm_t comm, cudaStream_t stream) {
+  return mock::add(from, comm, stream, [=](MPI_Comm ranks, MPI_Request* r) {
+    MPI_Issend(from, static_cast<int>(bytes), MPI_BYTE, peer, 0, ranks, r);
+  });
+}
+inline ncclResult_t ncclRecv(void* to, std::size_t bytes, ncclDataType_t, int peer, ncclComm_t comm,
+                             cudaStream_t stream) {
+  return mock::add(to, comm, stream, [=](MPI_Comm ranks, MPI_Request* r) {
+    MPI_Irecv(to, static_cast<int>(bytes), MPI_BYTE, peer, 0, ranks, r);
+  });
+}
+
+// NOLINTEND(readability-identifier-naming)
