@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <filesystem>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -12,21 +11,12 @@
 
 #include "analytics/sections.hpp"
 #include "analytics/worker.hpp"
-#include "mpiexec.hpp"
+#include "support/launch.hpp"
 #include "support/report.hpp"
 #include "support/timing.hpp"
 
 namespace lakkos::bench {
 namespace {
-
-using Words = std::vector<std::string>;
-
-Words operator+(Words words, const Words& more) {
-  words.insert(words.end(), more.begin(), more.end());
-  return words;
-}
-
-Words this_program() { return {std::filesystem::read_symlink("/proc/self/exe")}; }
 
 Words on_threads(int threads, int subjects) {
   return Words{"env", fmt::format("OMP_NUM_THREADS={}", threads)} + this_program() +
@@ -34,9 +24,7 @@ Words on_threads(int threads, int subjects) {
 }
 
 Words on_ranks(int ranks, int subjects) {
-  return Words{"env", "OMP_NUM_THREADS=1", "OMP_PROC_BIND=false"} + mpiexec_before_count() +
-         Words{std::to_string(ranks)} + mpiexec_before_program() + this_program() +
-         mpiexec_after_program() +
+  return under_mpiexec(ranks) +
          Words{"--worker", "sharded", "--subjects", std::to_string(subjects)};
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <sched.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -13,6 +12,8 @@
 #include <string>
 #include <thread>
 #include <vector>
+
+#include "support/launch.hpp"
 
 namespace lakkos::bench {
 
@@ -30,15 +31,9 @@ class Worker {
     std::vector<char*> argv(words.size() + 1);
     for (std::size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
 
-    // OpenMP has bound this thread to one core, and the child would inherit that.
-    cpu_set_t bound;
-    cpu_set_t free;
-    sched_getaffinity(0, sizeof bound, &bound);
-    if (sched_getaffinity(getppid(), sizeof free, &free) == 0) {
-      sched_setaffinity(0, sizeof free, &free);
-    }
-    const int error = posix_spawnp(&child_, argv[0], &actions, nullptr, argv.data(), environ);
-    sched_setaffinity(0, sizeof bound, &bound);
+    int error = 0;
+    unbound(
+        [&] { error = posix_spawnp(&child_, argv[0], &actions, nullptr, argv.data(), environ); });
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
     if (error != 0) {

@@ -25,6 +25,9 @@ constexpr std::size_t blocks_for(std::size_t count) {
   return (count + per_block<T> - 1) / per_block<T>;
 }
 
+/// A host's kernel gets its words in runs of this many values, which stay in cache.
+inline constexpr std::size_t host_run = 2048;
+
 /// The `i`th uniform `Word`, of 32 or 64 bits.
 template <class Word>
 LAKKOS_DETAIL_PORTABLE Word word_at(const std::uint32_t* words, std::size_t i) {
@@ -67,10 +70,6 @@ struct UseBlocks {
 template <Generator G>
 class Keystream {
  public:
-  /// Values are handed to the host's kernels in runs of this many, which stay in cache. Every
-  /// `Tile` begins at a multiple of it.
-  static constexpr std::size_t run = 2048;
-
   explicit Keystream(G generator) { workers_.push_back(std::move(generator)); }
 
   /// Calls `use(words, first, n)` on runs that cover `count` values. Value `first + i` gets
@@ -92,9 +91,9 @@ class Keystream {
  private:
   template <class Word, class Use>
   void feed_tile(Tile tile, Position start, const Use& use) {
-    alignas(64) std::array<std::uint32_t, blocks_for<Word>(run) * 16> words;
-    const auto needed = [&](std::size_t first) { return std::min(run, tile.last - first); };
-    for (std::size_t first = tile.first; first < tile.last; first += run) {
+    alignas(64) std::array<std::uint32_t, blocks_for<Word>(host_run) * 16> words;
+    const auto needed = [&](std::size_t first) { return std::min(host_run, tile.last - first); };
+    for (std::size_t first = tile.first; first < tile.last; first += host_run) {
       workers_[tile.worker].fill(start.stream, start.block + first / per_block<Word>,
                                  std::span(words).first(blocks_for<Word>(needed(first)) * 16));
       use(words.data(), first, needed(first));

@@ -4,6 +4,7 @@
 #include <lakkos/privacy/chacha20.hpp>
 #include <lakkos/privacy/detail/fork.hpp>
 #include <lakkos/privacy/detail/gaussian_draw.hpp>
+#include <lakkos/privacy/detail/gaussian_lanes.hpp>
 #include <lakkos/privacy/detail/gaussian_table.hpp>
 #include <lakkos/privacy/detail/keystream.hpp>
 #include <lakkos/privacy/detail/loops.hpp>
@@ -14,6 +15,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <type_traits>
 #include <utility>
 
 namespace lakkos::privacy {
@@ -52,9 +54,12 @@ class NoiseSource {
     if (!keys_ || keys_->watch.forked()) keys_ = std::make_unique<Keys>(G::fresh());
     const std::uint64_t block = keys_->next_block;
     keys_->next_block += blocks_for<Int>(count);
-    keys_->main.template feed<typename GaussianDraws<Int>::Word>(
-        backend, "lakkos::privacy::generate", {main_stream, block}, count,
-        GaussianDraws<Int>{table_.get(), keys_->spare.ref(), block * per_block<Int>, values});
+    const GaussianDraws<Int> draws{table_.get(), keys_->spare.ref(), block * per_block<Int>,
+                                   values};
+    using Kernel =
+        std::conditional_t<HostBackend<B> && sizeof(Int) == 4, GaussianLanes, GaussianDraws<Int>>;
+    keys_->main.template feed<typename Kernel::Word>(backend, "lakkos::privacy::generate",
+                                                     {main_stream, block}, count, Kernel{draws});
   }
 
  private:

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include <fmt/core.h>
+#include <mpi.h>
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdlib>
+#include <exception>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "support/launch.hpp"
+#include "support/report.hpp"
+
+namespace lakkos::bench {
+
+/// Only the first rank has a report.
+using Races = std::function<void(int rounds, Report* report)>;
+
+inline int replace_by_ranks(int ranks, const Words& arguments) {
+  Words words = under_mpiexec(ranks) + arguments + Words{"--launched"};
+  std::vector<char*> argv(words.size() + 1);
+  for (std::size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
+  unbound([&] { execvp(argv[0], argv.data()); });
+  fmt::print(stderr, "could not start mpiexec\n");
+  return EXIT_FAILURE;
+}
+
+/// The `main` of a benchmark that starts its own ranks.
+inline int run_on_ranks(int argc, char** argv, const char* about, int ranks, const Races& races) {
+  int rounds = 15;
+  bool json = false;
+  bool launched = false;
+  CLI::App app(about);
+  app.option_defaults()->always_capture_default();
+  app.add_option("--ranks", ranks, "Of one thread each")->check(CLI::Range(1, 1 << 20));
+  app.add_option("--rounds", rounds, "Of all contenders in turn")->check(CLI::Range(1, 99));
+  app.add_flag("--json", json, "Print a list of {name, value, goal, met}");
+  app.add_flag("--launched", launched, "This is already a rank, under your own launcher");
+  CLI11_PARSE(app, argc, argv);
+  if (!launched) return replace_by_ranks(ranks, Words(argv + 1, argv + argc));
+
+  MPI_Init(&argc, &argv);
+  try {
+    const Kokkos::ScopeGuard kokkos(Kokkos::InitializationSettings().set_disable_warnings(true));
+    int rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    Report report(json);
+    races(rounds, rank == 0 ? &report : nullptr);
+    if (rank == 0) report.finish();
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+  }
+  MPI_Finalize();
+  return EXIT_SUCCESS;
+}
+
+}  // namespace lakkos::bench

@@ -1,0 +1,92 @@
+#include <lakkos/privacy/aes.hpp>
+#include <lakkos/privacy/chacha20.hpp>
+
+#include <algorithm>
+#include <array>
+#include <catch2/catch_template_test_macros.hpp>
+#include <catch2/catch_test_macros.hpp>
+#include <cstdint>
+#include <numeric>
+#include <random>
+#include <vector>
+
+namespace lakkos::privacy {
+namespace {
+
+Key counting_key() {
+  Key key;
+  std::iota(key.bytes.begin(), key.bytes.end(), 0);
+  return key;
+}
+
+TEST_CASE("ChaCha20 gives the block of RFC 8439, section 2.3.2") {
+  const std::array<std::uint32_t, 16> published{0xe4e7f110, 0x15593bd1, 0x1fdd0f50, 0xc47120a3,
+                                                0xc7f4d1c7, 0x0368c033, 0x9aaa2204, 0x4e6cd4c3,
+                                                0x466482d2, 0x09aa9f07, 0x05d7c214, 0xa2028bd9,
+                                                0xd19c12b5, 0xb94e16de, 0xe883d0cb, 0x4e3c50a2};
+  const ChaCha20 generator(counting_key());
+  std::uint32_t in_kernel[16];
+  generator.ref().block(0x4a000000, 0x09000000'00000001, in_kernel);
+  CHECK(std::to_array(in_kernel) == published);
+  std::array<std::uint32_t, 16> on_host{};
+  generator.fill(0x4a000000, 0x09000000'00000001, on_host);
+  CHECK(on_host == published);
+}
+
+TEST_CASE("the kernels' ChaCha20 is libsodium's, across the carry of its counter") {
+  std::mt19937_64 random(1);
+  for (int trial = 0; trial < 100; ++trial) {
+    Key key;
+    for (std::uint8_t& byte : key.bytes) byte = static_cast<std::uint8_t>(random());
+    const std::uint64_t stream = random();
+    const std::uint64_t first = (random() >> 1 | 0xffffffff) - trial % 20;
+    std::vector<std::uint32_t> theirs(320);
+    ChaCha20(key).fill(stream, first, theirs);
+    std::vector<std::uint32_t> ours;
+    for (int block = 0; block < 20; ++block) {
+      std::uint32_t words[16];
+      ChaCha20(key).ref().block(stream, first + block, words);
+      ours.insert(ours.end(), std::begin(words), std::end(words));
+    }
+    REQUIRE(ours == theirs);
+  }
+}
+
+TEST_CASE("AES encrypts the stream and four times the block") {
+  // From `openssl enc -aes-256-ecb` of 0102030405060708000000000000000c and ...0d.
+  const std::array<std::uint32_t, 8> expected{0x750713b7, 0x8b09e2b6, 0xa56417e1, 0x893ca3bf,
+                                              0x747abf25, 0xab663637, 0xbf914343, 0x7627bd2f};
+  std::array<std::uint32_t, 8> words{};
+  Aes(counting_key()).fill(0x0102030405060708, 3, words);
+  CHECK(words == expected);
+}
+
+TEMPLATE_TEST_CASE("words depend on the key and position alone", "", ChaCha20, Aes) {
+  STATIC_CHECK(Generator<TestType>);
+  TestType generator(counting_key());
+  std::array<std::vector<std::uint32_t>, 2> whole;
+  for (int stream = 0; stream < 2; ++stream) {
+    whole[stream].resize(16 * std::size_t{400});
+    generator.fill(stream, 0, whole[stream]);
+  }
+  CHECK(whole[0] != whole[1]);
+
+  std::mt19937 random(2);
+  std::size_t block = 0;
+  for (int trial = 0; trial < 300; ++trial) {
+    if (trial % 7 == 0) generator = TestType(generator);
+    if (block > 200 || trial % 5 == 0) block = random() % 200;
+    const int stream = trial / 3 % 2;
+    std::vector<std::uint32_t> part(trial % 2 == 0 ? random() % 100 * 16 : random() % 1600, 1);
+    generator.fill(stream, block, part);
+    REQUIRE(std::equal(part.begin(), part.end(), whole[stream].data() + 16 * block));
+    block += part.size() / 16;
+  }
+
+  std::array<std::array<std::uint32_t, 8>, 2> fresh{};
+  for (auto& words : fresh) TestType::fresh().fill(0, 0, words);
+  CHECK(fresh[0] != fresh[1]);
+}
+
+}  // namespace
+}  // namespace lakkos::privacy
