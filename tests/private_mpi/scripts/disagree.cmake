@@ -1,0 +1,1 @@
+passes(3 "${c}" disagree)
