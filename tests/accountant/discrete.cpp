@@ -98,7 +98,7 @@ TEST_CASE("the reference's discrete rows are reproduced, and cost no more than i
     const auto steps = double(stage.steps);
     const Masses total = sum_of_shares(scale * std::sqrt(steps), 1);
     const auto delta_at = [&](double epsilon) {
-      return discrete_delta(total, std::size_t(steps * sensitivity), 1, epsilon);
+      return discrete_delta(total, std::size_t(steps * sensitivity), 1.0, epsilon);
     };
     CHECK(delta_at(row["eps_pld_upper"] + 1e-9) <= row["delta"]);
     CHECK(delta_at(row["eps_pld_lower"] - 1e-9) >= row["delta"]);

@@ -73,7 +73,7 @@ TEST_CASE("solved noise meets its guarantee, and less does not") {
   Draws draw(6);
   for (int trial = 0; trial < 100; ++trial) {
     const privacy::Guarantee wanted{draw(1e-3, 1e3), draw(1e-300, 1e-5)};
-    check_round_trip(wanted, std::int64_t(draw(1, 1e12)), 1);
+    check_round_trip(wanted, std::int64_t(draw(1, 1e12)), 1.0);
     CHECK_THAT(privacy::analytic_epsilon(privacy::analytic_noise(wanted), wanted.delta),
                WithinRel(wanted.epsilon, 1e-11));
   }
