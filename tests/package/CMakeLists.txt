@@ -44,6 +44,11 @@ add_package_test("installs without compiling, and holds no absolute path" instal
 add_package_test("components are looked up only on request" components have_mpi=${MPI_FOUND}
                  have_sodium=${Sodium_FOUND} have_openssl=${OpenSSL_FOUND} have_nccl=${NCCL_FOUND})
 
+if(Sodium_FOUND AND OpenSSL_FOUND)
+  add_package_test("privacy_host needs no Kokkos, from a moved install" host way=find_package)
+  add_package_test("privacy_host needs no Kokkos, as a subdirectory" host way=add_subdirectory)
+endif()
+
 file(GLOB hellos CONFIGURE_DEPENDS RELATIVE "${lakkos_SOURCE_DIR}/examples"
      "${lakkos_SOURCE_DIR}/examples/hello_*")
 foreach(hello IN LISTS hellos)

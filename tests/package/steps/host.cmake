@@ -1,0 +1,5 @@
+set(arguments -DCMAKE_DISABLE_FIND_PACKAGE_Kokkos=ON -DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON)
+if(way STREQUAL "add_subdirectory")
+  list(APPEND arguments "-Dcheckout=${checkout}")
+endif()
+build_and_run("${checkout}/tests/package/host" host ${arguments})
