@@ -100,8 +100,9 @@ inline void check_terms(const Terms& terms) {
 
 /// `part` of `whole` in parts, rounded up and at least 1. More than `budget_parts` if it is more.
 inline std::int64_t parts_of(double part, double whole) {
-  const double parts = std::ceil(part / whole * (1 + price_margin) * budget_parts);
-  if (!(parts <= budget_parts)) return budget_parts + 1;
+  const double share = part / whole * (1 + price_margin);
+  if (!(share <= 1)) return budget_parts + 1;
+  const double parts = std::ceil(share * static_cast<double>(budget_parts));
   return static_cast<std::int64_t>(std::max(parts, 1.0));
 }
 
@@ -171,7 +172,7 @@ struct Tariff {
       return std::min(terms.epsilon, tight_epsilon(stage, accounted_delta(terms)));
     }
     const double order = terms.renyi_order;
-    const double share = static_cast<double>(loss) / budget_parts;
+    const double share = static_cast<double>(loss) / static_cast<double>(budget_parts);
     return std::clamp(share * divergence_allowed(terms, order) + conversion_cost(terms, order), 0.0,
                       terms.epsilon);
   }
