@@ -51,4 +51,8 @@ add_example_test(lab fuzz "long fuzzing" cases=1000 ${mangle})
 set_tests_properties("lab: a run survives a thousand kills" "lab: long fuzzing"
                      PROPERTIES LABELS full)
 
+add_example_test(privacy_budget figures "agrees with the reference, and rounds safely")
+add_example_test(privacy_budget bad_input "bad input gives one clear line")
+
 include(surveillance/tests.cmake)
+include(private_training/tests.cmake)

@@ -1,0 +1,31 @@
+include("${CMAKE_CURRENT_LIST_DIR}/ranks.cmake")
+
+succeed(--help)
+file(READ "${CMAKE_CURRENT_LIST_DIR}/../../../examples/private_training/README.md" manual)
+string(REGEX MATCHALL "--[a-z-]+" options "${stdout}")
+expect(options MATCHES "--sampling-rate")
+foreach(option IN LISTS options)
+  expect(manual MATCHES "`${option}")
+endforeach()
+
+refuse("--epsilon: 'nan' is not a number" --epsilon 1,nan)
+refuse("--threat: none not in" --threat none)
+refuse("--colluders 1 needs more than 1 ranks" --colluders 1)
+refuse("--simulate takes one epsilon" --simulate --epsilon 1,2)
+refuse("--plot: .*absent" --plot absent/a.svg)
+
+function(refuse_file text regex)
+  file(WRITE "${work}/bad.csv" "${text}")
+  refuse("bad.csv.*${regex}" bad.csv)
+endfunction()
+refuse_file("1,2\n3,10\n" "line 2, column 2: 10 is not a class from 0 to 9")
+refuse_file("1,2\n1e300,1\n" "line 2, column 1: .* is too large")
+refuse_file("x,class\n1,2\n" "line 1, column 2: 'class' .*--header")
+refuse_file("1,2\n3,4\n" "too few rows")
+refuse_file("1\n2\n" "at least one feature")
+
+# Every rank stops, and one of them says why.
+on_ranks(3 1 absent.csv)
+string(REGEX MATCHALL "private_training: [^\n]*absent.csv" lines "${stderr}")
+list(LENGTH lines count)
+expect(count EQUAL 1)
