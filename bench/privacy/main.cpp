@@ -42,7 +42,7 @@ void add_plain(HostRace& race) {
        }});
 
   // Our own pieces, without privacy: the least that a private call could take.
-  constexpr std::size_t piece = 1 << 16;
+  constexpr std::size_t piece = 1 << 18;
   if (count <= piece) return;
   race.runners.push_back({"MPI_Allreduce, in pieces", [=] {
                             for (std::size_t i = 0; i < count; i += piece) {

@@ -150,7 +150,7 @@ TEST_CASE("the host's vector code draws what a GPU's would") {
     std::vector<std::int32_t> lanes(words.size());
     GaussianDraws<std::int32_t>{table.get(), generator.ref(), 0, plain.data()}(words.data(), 0,
                                                                                words.size());
-    GaussianLanes{{table.get(), generator.ref(), 0, lanes.data()}}(words.data(), 0, words.size());
+    GaussianLanes({table.get(), generator.ref(), 0, lanes.data()})(words.data(), 0, words.size());
     CHECK(plain == lanes);
   }
 }

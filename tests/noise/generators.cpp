@@ -53,9 +53,9 @@ TEST_CASE("the kernels' ChaCha20 is libsodium's, across the carry of its counter
 }
 
 TEST_CASE("AES encrypts the stream and four times the block") {
-  // From `openssl enc -aes-256-ecb` of 0102030405060708000000000000000c and ...0d.
-  const std::array<std::uint32_t, 8> expected{0x750713b7, 0x8b09e2b6, 0xa56417e1, 0x893ca3bf,
-                                              0x747abf25, 0xab663637, 0xbf914343, 0x7627bd2f};
+  // From `openssl enc -aes-128-ecb` of 0102030405060708000000000000000c and ...0d.
+  const std::array<std::uint32_t, 8> expected{0xed9f37ee, 0x4cfcb8d7, 0x41864ea1, 0x4ed2e381,
+                                              0x1929f037, 0x1d73d912, 0x91f2271c, 0x54185b3e};
   std::array<std::uint32_t, 8> words{};
   Aes(counting_key()).fill(0x0102030405060708, 3, words);
   CHECK(words == expected);

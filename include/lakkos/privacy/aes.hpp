@@ -14,14 +14,15 @@
 
 namespace lakkos::privacy {
 
-/// OpenSSL's AES-256 in counter mode as a `Generator`, for the host alone. The counter is the
-/// stream and then four times the block, both big-endian, so a stream has 2^62 blocks.
+/// OpenSSL's AES-128 in counter mode as a `Generator`, for the host alone. The counter is the
+/// stream and then four times the block, both big-endian, so a stream has 2^62 blocks. It uses the
+/// first half of a key.
 class Aes {
  public:
-  static constexpr std::string_view name = "AES-256-CTR";
+  static constexpr std::string_view name = "AES-128-CTR";
 
   explicit Aes(const Key& key) : key_(key), context_(EVP_CIPHER_CTX_new()) {
-    check(context_ && EVP_EncryptInit_ex(context_.get(), EVP_aes_256_ctr(), nullptr,
+    check(context_ && EVP_EncryptInit_ex(context_.get(), EVP_aes_128_ctr(), nullptr,
                                          key.bytes.data(), nullptr) == 1);
   }
   Aes(const Aes& other) : Aes(other.key_) {}
@@ -58,7 +59,7 @@ class Aes {
   };
 
   static void check(bool worked) {
-    if (!worked) throw CryptoError("OpenSSL could not run AES-256 in counter mode");
+    if (!worked) throw CryptoError("OpenSSL could not run AES-128 in counter mode");
   }
 
   void seek(std::uint64_t stream, std::uint64_t block) {

@@ -14,7 +14,7 @@ namespace lakkos::privacy {
 
 /// What a release does to the data. Every field is public knowledge, and the same on every rank.
 struct Mechanism {
-  /// The L2 norm to which each unit is clipped, from 1e-15 to 1e15.
+  /// The L2 norm to which each unit is clipped, from 1e-12 to 1e12.
   double clip = 0;
 
   /// The deviation of a trusted curator's noise, over `clip`. 0 takes the budget's.
@@ -45,8 +45,8 @@ namespace detail {
 inline void check(const Mechanism& mechanism, const Threat& threat, int ranks) {
   using lakkos::detail::require;
   require(ranks >= 1, "there are ", ranks, " ranks, not 1 or more");
-  require(mechanism.clip >= 1e-15 && mechanism.clip <= 1e15, "the clip is ", mechanism.clip,
-          ", not 1e-15 to 1e15");
+  require(mechanism.clip >= 1e-12 && mechanism.clip <= 1e12, "the clip is ", mechanism.clip,
+          ", not 1e-12 to 1e12");
   require(mechanism.noise_multiplier > 0 && std::isfinite(mechanism.noise_multiplier),
           "the noise multiplier is ", mechanism.noise_multiplier,
           ", not a finite number above 0. Only a budget with steps supplies its own");

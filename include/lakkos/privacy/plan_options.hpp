@@ -13,7 +13,7 @@ struct PlanOptions {
   bool background = false;
 
   /// A blocking call sends this much at a time, so that it stays in cache. Raise it on a network
-  /// with a high latency. 0 is 256 KiB for each thread on the host, and everything on a device.
+  /// with a high latency. 0 is 1 MiB for each thread on the host, and everything on a device.
   /// The greatest among the ranks holds.
   std::size_t chunk_bytes = 0;
 };

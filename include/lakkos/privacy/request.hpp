@@ -45,6 +45,8 @@ class Request {
  public:
   Request() = default;
   explicit Request(std::shared_ptr<detail::Pending> pending) : pending_(std::move(pending)) {}
+  Request(const Request&) = delete;
+  Request& operator=(const Request&) = delete;
   Request(Request&&) noexcept = default;
   Request& operator=(Request&& other) noexcept {
     const Request old(std::exchange(pending_, std::move(other.pending_)));

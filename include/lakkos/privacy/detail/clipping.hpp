@@ -18,27 +18,49 @@ LAKKOS_DETAIL_PORTABLE inline bool is_finite(double value) {
   return (bits >> 52 & 0x7ff) != 0x7ff;
 }
 
-/// A kernel that sums the squares of floats or doubles.
+/// A kernel that sums the squares of floats or doubles, to within 2^-19 of the sum.
 template <class T>
 struct Squares {
   const T* values;
 
   template <class Range>
   LAKKOS_DETAIL_PORTABLE double operator()(Range range) const {
-    // A compiler may not reorder one floating-point sum, but it can vectorise many.
-    constexpr std::size_t lanes = std::is_same_v<Range, Tile> ? 32 : 1;
-    double sums[lanes] = {};
-    std::size_t i = range.first;
-    for (; i + lanes <= range.last; i += lanes * range.stride) {
-      for (std::size_t lane = 0; lane < lanes; ++lane) {
-        const double value = values[i + lane];
-        sums[lane] += value * value;
-      }
+    if constexpr (std::is_same_v<Range, Tile>) {
+      const double total = in_lanes(range);
+      if (std::is_same_v<T, double> || is_finite(total)) return total;
     }
+    return one_by_one(range);
+  }
+
+  template <class Range>
+  [[nodiscard]] LAKKOS_DETAIL_PORTABLE double one_by_one(Range range) const {
     double total = 0;
-    for (; i < range.last; ++i) total += double{values[i]} * values[i];
-    for (const double sum : sums) total += sum;
+    for (std::size_t i = range.first; i < range.last; i += range.stride) {
+      total += double{values[i]} * values[i];
+    }
     return total;
+  }
+
+  /// A compiler may not reorder one floating-point sum, but it can vectorise many. Floats are
+  /// added a few at a time, and may overflow.
+  [[nodiscard]] LAKKOS_DETAIL_PORTABLE double in_lanes(Tile tile) const {
+    constexpr std::size_t lanes = 128 / sizeof(T);
+    constexpr std::size_t depth = 16;
+    if (tile.last - tile.first < lanes) return one_by_one(tile);
+    double totals[lanes] = {};
+    while (tile.first + lanes <= tile.last) {
+      T sums[lanes] = {};
+      for (std::size_t row = 0; row < depth && tile.first + lanes <= tile.last; ++row) {
+        const T* const next = values + tile.first;
+        for (std::size_t lane = 0; lane < lanes; ++lane) sums[lane] += next[lane] * next[lane];
+        tile.first += lanes;
+      }
+      for (std::size_t lane = 0; lane < lanes; ++lane) totals[lane] += sums[lane];
+    }
+    for (std::size_t half = lanes / 2; half > 0; half /= 2) {
+      for (std::size_t lane = 0; lane < half; ++lane) totals[lane] += totals[lane + half];
+    }
+    return totals[0] + one_by_one(tile);
   }
 };
 
@@ -55,9 +77,10 @@ struct Clipping {
   [[nodiscard]] LAKKOS_DETAIL_PORTABLE T factor(double squares) const {
     if (!is_finite(squares)) return 0;
     const double norm = ::sqrt(squares);
-    const double exact = static_cast<double>(sensitivity) / (norm > clip ? norm : clip);
-    if (std::is_same_v<T, float> && exact < FLT_MIN) return static_cast<T>(exact - FLT_TRUE_MIN);
-    return static_cast<T>(exact * (1 - 0x1p-22));
+    const double inside =
+        static_cast<double>(sensitivity) / (norm > clip ? norm : clip) * (1 - 0x1p-19);
+    const bool denormal = std::is_same_v<T, float> && inside < FLT_MIN;
+    return static_cast<T>(denormal ? inside - FLT_TRUE_MIN : inside);
   }
 
   /// The sensitivity is at most 2^30, so this fits.

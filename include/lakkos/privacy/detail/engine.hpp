@@ -1,5 +1,6 @@
 #pragma once
 
+#include <lakkos/core/detail/host_memory.hpp>
 #include <lakkos/privacy/detail/clipping.hpp>
 #include <lakkos/privacy/detail/handshake.hpp>
 #include <lakkos/privacy/detail/keystream.hpp>
@@ -13,6 +14,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -68,7 +70,18 @@ class Engine {
   template <Backend B>
   void reserve(const B& backend, std::size_t count) {
     if (buffer_ && count <= room_) return;
-    buffer_ = backend.template allocate<Word>("lakkos::privacy::wire", lead + count);
+    // A peer on the same node pins each page that it copies from, so long pieces go in huge ones.
+    constexpr std::size_t huge = std::size_t{2} << 20;
+    const std::size_t bytes = (lead + count) * sizeof(Word);
+    const bool in_huge_pages = HostBackend<B> && bytes >= huge / 2;
+    std::size_t room = in_huge_pages ? (bytes / huge + 2) * huge : bytes;
+    buffer_ = backend.template allocate<Word>("lakkos::privacy::wire", room / sizeof(Word));
+    void* start = buffer_.get();
+    if (in_huge_pages) {
+      lakkos::detail::prefer_huge_pages(start, room);
+      std::align(huge, bytes, start, room);
+    }
+    wire_ = static_cast<Word*>(start) + lead;
     room_ = count;
   }
 
@@ -86,9 +99,9 @@ class Engine {
   /// The words to sum over the ranks, in place. Those of the first piece begin with the status.
   template <Backend B, Contribution T>
   std::span<Word> encode(const B& backend, const T* values, Piece piece) {
-    noise_.take(backend, reinterpret_cast<Int*>(wire()), piece.count,
+    noise_.take(backend, reinterpret_cast<Int*>(wire_), piece.count,
                 [&](std::size_t first, std::size_t count, Int* pooled) {
-                  const MoveNoise<Word> noise{reinterpret_cast<Word*>(pooled), wire() + first};
+                  const MoveNoise<Word> noise{reinterpret_cast<Word*>(pooled), wire_ + first};
                   if (values == nullptr) {
                     backend.for_each("lakkos::privacy::encode", count, noise);
                   } else {
@@ -98,16 +111,16 @@ class Engine {
     for (Mask& mask : masks_) {
       mask.keystream.template feed<Word>(backend, "lakkos::privacy::mask",
                                          {call_, piece.first / per_block<Word>}, piece.count,
-                                         AddMask<Word>{wire(), mask.subtracts});
+                                         AddMask<Word>{wire_, mask.subtracts});
     }
-    return {piece.first == 0 ? status_words() : wire(), wire() + piece.count};
+    return {piece.first == 0 ? status_words() : wire_, wire_ + piece.count};
   }
 
   template <Backend B, std::floating_point T>
   void decode(const B& backend, T* values, Piece piece) {
     backend.for_each(
         "lakkos::privacy::decode", piece.count,
-        Decode<Word, T>{status_words(), wire(), static_cast<T>(step_), values + piece.first});
+        Decode<Word, T>{status_words(), wire_, static_cast<T>(step_), values + piece.first});
   }
 
   /// The ranks' status, once the first piece is summed. It waits for the backend.
@@ -127,8 +140,7 @@ class Engine {
     bool subtracts;
   };
 
-  [[nodiscard]] Word* wire() const { return buffer_.get() + lead; }
-  [[nodiscard]] Word* status_words() const { return wire() - status_size; }
+  [[nodiscard]] Word* status_words() const { return wire_ - status_size; }
 
   template <Backend B, std::floating_point T>
   void add(const B& backend, const T* values, const MoveNoise<Word>& noise, std::size_t count) {
@@ -157,6 +169,7 @@ class Engine {
   Secret<double> squares_;
   Secret<std::uint64_t> grid_squares_;  // two, so that a kernel reads one and writes the other
   Secret<Word> buffer_;
+  Word* wire_ = nullptr;
   std::size_t room_ = 0;
   std::uint64_t call_ = 0;     // names the masks' stream
   std::uint64_t encoded_ = 0;  // kernels so far in this call

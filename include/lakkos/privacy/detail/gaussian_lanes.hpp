@@ -1,59 +1,100 @@
 #pragma once
 
+#include <lakkos/privacy/chacha20.hpp>
 #include <lakkos/privacy/detail/gaussian_draw.hpp>
 #include <lakkos/privacy/detail/keystream.hpp>
 
+#include <sodium.h>
+
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <string_view>
+#include <utility>
 
 namespace lakkos::privacy::detail {
 
-/// The same 32-bit draws for a host's run, three times as fast. It proposes them all without a
-/// branch, and mends the caps afterwards. The vectors are spelt out, as compilers make a poor job
-/// of the look-ups.
-struct GaussianLanes : GaussianDraws<std::int32_t> {
+/// The words of `SpareWords`, made many blocks at a time.
+class BulkSpareWords {
+ public:
+  BulkSpareWords(const ChaCha20::Ref& generator, std::uint64_t stream)
+      : generator_(Key{std::bit_cast<decltype(Key::bytes)>(generator)}), stream_(stream) {}
+  BulkSpareWords(const BulkSpareWords&) = default;
+  BulkSpareWords& operator=(const BulkSpareWords&) = delete;
+  ~BulkSpareWords() { sodium_memzero(words_.data(), sizeof words_); }
+
+  std::uint32_t next() {
+    if (used_ % words_.size() == 0) generator_.fill(stream_, used_ / 16, words_);
+    return words_[used_++ % words_.size()];
+  }
+
+ private:
+  ChaCha20 generator_;
+  std::uint64_t stream_;
+  std::uint64_t used_ = 0;
+  std::array<std::uint32_t, 128> words_{};
+};
+
+/// The same 32-bit draws for the runs of one host thread. It proposes a whole run without a branch,
+/// and mends the caps afterwards. The vectors are spelt out, as compilers make a poor job of the
+/// look-ups.
+class GaussianLanes : public GaussianDraws<std::int32_t> {
+ public:
+  explicit GaussianLanes(const GaussianDraws& draws) : GaussianDraws(draws) {}
+
   __attribute__((noinline)) void operator()(const std::uint32_t* words, std::size_t first,
-                                            std::size_t count) const {
-    using Lanes = std::uint32_t __attribute__((vector_size(16)));
-    using Signed = std::int32_t __attribute__((vector_size(16)));
-    constexpr int bits = Table::threshold_bits;
-    constexpr std::uint32_t low = (1U << bits) - 1;
+                                            std::size_t count) {
     const std::uint32_t* const columns = table->columns;
     const int shift = table->shift;
-    const std::uint32_t offset = (1U << shift) - 1;
     std::int32_t* const out = values + first;
-
     std::size_t i = 0;
-    for (; i + 4 <= count; i += 4) {
-      Lanes word;
-      std::memcpy(&word, words + i, sizeof word);
-      const Lanes column{columns[words[i] >> bits], columns[words[i + 1] >> bits],
-                         columns[words[i + 2] >> bits], columns[words[i + 3] >> bits]};
-      const auto own = reinterpret_cast<Lanes>(reinterpret_cast<Signed>(word & low) <
-                                               reinterpret_cast<Signed>(column & low));
-      const Lanes shape = ((word & own) | (column & ~own)) >> bits;
-      const Lanes value = (shape - Table::centre) << shift | (word & offset);
-      std::memcpy(out + i, &value, sizeof value);
+    for (; i + lanes <= count; i += lanes) {
+      propose_lanes(columns, shift, words + i, out + i, std::make_index_sequence<lanes>{});
     }
     for (; i < count; ++i) out[i] = propose(columns[column_of(words[i])], shift, words[i]);
     mend(first, count);
   }
 
-  void mend(std::size_t first, std::size_t count) const {
+ private:
+#if defined(__AVX2__)
+  static constexpr std::size_t lanes = 8;
+#else
+  static constexpr std::size_t lanes = 4;
+#endif
+
+  template <std::size_t... lane>
+  static void propose_lanes(const std::uint32_t* columns, int shift, const std::uint32_t* words,
+                            std::int32_t* out, std::index_sequence<lane...> /*all*/) {
+    using Lanes = std::uint32_t __attribute__((vector_size(4 * lanes)));
+    using Signed = std::int32_t __attribute__((vector_size(4 * lanes)));
+    constexpr std::uint32_t low = (1U << Table::threshold_bits) - 1;
+    Lanes word;
+    std::memcpy(&word, words, sizeof word);
+    const Lanes column{columns[column_of(words[lane])]...};
+    const auto own = reinterpret_cast<Lanes>(reinterpret_cast<Signed>(word & low) <
+                                             reinterpret_cast<Signed>(column & low));
+    const Lanes shape = ((word & own) | (column & ~own)) >> Table::threshold_bits;
+    const Lanes value = (shape - Table::centre) << shift | (word & ((1U << shift) - 1));
+    std::memcpy(out, &value, sizeof value);
+  }
+
+  void mend(std::size_t first, std::size_t count) {
     std::int32_t* const out = values + first;
     const std::int32_t least = lowest(table->shift);
     std::array<char, host_run> in_cap;
     for (std::size_t i = 0; i < count; ++i) in_cap[i] = out[i] < least ? 1 : 0;
 
-    SpareWords spare(spare_generator, first_draw + first);
     const std::string_view flags(in_cap.data(), count);
     for (std::size_t i = flags.find(1); i != std::string_view::npos; i = flags.find(1, i + 1)) {
-      out[i] = settle(*table, out[i], spare);
+      if (!spare_) spare_.emplace(spare_generator, first_draw + first);
+      out[i] = settle(*table, out[i], *spare_);
     }
   }
+
+  std::optional<BulkSpareWords> spare_;
 };
 
 }  // namespace lakkos::privacy::detail

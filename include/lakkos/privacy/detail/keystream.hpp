@@ -73,7 +73,8 @@ class Keystream {
   explicit Keystream(G generator) { workers_.push_back(std::move(generator)); }
 
   /// Calls `use(words, first, n)` on runs that cover `count` values. Value `first + i` gets
-  /// `word_at<Word>(words, i)`, which is the same on every backend.
+  /// `word_at<Word>(words, i)`, which is the same on every backend. Each host thread has a copy
+  /// of `use`.
   template <class Word, Backend B, class Use>
   void feed(const B& backend, const char* label, Position start, std::size_t count,
             const Use& use) {
@@ -90,7 +91,7 @@ class Keystream {
 
  private:
   template <class Word, class Use>
-  void feed_tile(Tile tile, Position start, const Use& use) {
+  void feed_tile(Tile tile, Position start, Use use) {
     alignas(64) std::array<std::uint32_t, blocks_for<Word>(host_run) * 16> words;
     const auto needed = [&](std::size_t first) { return std::min(host_run, tile.last - first); };
     for (std::size_t first = tile.first; first < tile.last; first += host_run) {

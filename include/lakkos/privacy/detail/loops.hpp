@@ -47,13 +47,16 @@ struct Loops {
     });
   }
 
+  // Inlined into a long caller, a kernel may be judged cold and left unvectorised.
   template <class Kernel>
-  static void for_each(const char* /*label*/, std::size_t count, const Kernel& kernel) {
+  [[gnu::noinline]] static void for_each(const char* /*label*/, std::size_t count,
+                                         const Kernel& kernel) {
     kernel(Tile{0, count, 0});
   }
 
   template <class Kernel, class T>
-  static void sum(const char* /*label*/, std::size_t count, const Kernel& kernel, T* total) {
+  [[gnu::noinline]] static void sum(const char* /*label*/, std::size_t count, const Kernel& kernel,
+                                    T* total) {
     *total = kernel(Tile{0, count, 0});
   }
 

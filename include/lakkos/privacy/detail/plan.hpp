@@ -90,9 +90,7 @@ class Plan : public std::enable_shared_from_this<Plan<Comm, Space, G>> {
         piece.first += piece.count;
       } while (piece.first < size());
     });
-    if constexpr (!HostExecutionSpace<Exec>) {
-      if (size() > settled_.engine.chunk) exec.fence("lakkos::privacy::sum");
-    }
+    if (!runs_tiles<Exec> && size() > settled_.engine.chunk) await(exec);
   }
 
   /// `held` is whatever must live until the call is over.
@@ -185,12 +183,23 @@ class Plan : public std::enable_shared_from_this<Plan<Comm, Space, G>> {
                  status_of<typename Engine<Int, G>::Word>(call.error, comm_.rank()));
   }
 
+  /// A transport's own fence notices a dead peer, for which that of `exec` would wait for ever.
+  template <ExecutionSpace Exec>
+  void await(const Exec& exec) const {
+    if constexpr (requires { comm_.fence(exec); }) {
+      comm_.fence(exec);
+    } else {
+      exec.fence("lakkos::sum");
+    }
+  }
+
   template <ExecutionSpace Exec, Backend B, class Int, Real T>
   void conclude(const Exec& exec, const B& kernels, Engine<Int, G>& engine,
                 const std::exception_ptr& error, T* result, Piece piece) {
-    if constexpr (HostBackend<B>) exec.fence("lakkos::sum");
+    if constexpr (HostBackend<B>) await(exec);
     if (!error) engine.decode(kernels, result, piece);
     if (piece.first > 0) return;
+    if constexpr (!HostBackend<B>) await(exec);
     const auto status = engine.status(kernels);
     if (!error && status.refusals() == 0) return;
     if (std::cmp_equal(status.refusals(), comm_.size())) ++settled_.calls_left;  // nobody paid

@@ -100,8 +100,8 @@ class Ring {
         std::unique_lock asleep(sleeping_);
         bell_.wait(asleep, [&] { return stopping_ || worth_filling(); });
       }
-    } catch (
-        ...) {  // NOLINT(bugprone-empty-catch): the taker generates inline, and meets the cause
+    } catch (...) {
+      return;  // the taker will generate inline, and meet the cause itself
     }
   }
 

@@ -91,7 +91,7 @@ inline Settlement settle_locally(const Proposal& proposal, int ranks, collective
 template <ExecutionSpace Exec>
 std::size_t wished_chunk(const Exec& exec, const Proposal& proposal, int bits) {
   std::size_t bytes = proposal.options.chunk_bytes;
-  if (bytes == 0) bytes = runs_tiles<Exec> ? std::size_t{256 << 10} * exec.concurrency() : SIZE_MAX;
+  if (bytes == 0) bytes = runs_tiles<Exec> ? std::size_t{1 << 20} * exec.concurrency() : SIZE_MAX;
   const std::size_t values = std::max<std::size_t>(std::min(bytes / (bits / 8), proposal.size), 1);
   return blocks_for<std::uint32_t>(values) * 16;
 }
