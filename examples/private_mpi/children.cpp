@@ -62,6 +62,17 @@ int inherit_later(int code, const char* call, MPI_Comm parent, const MPI_Comm* c
   }
 }
 
+// Not in the attribute's callback: MPICH may run that later, from inside one of our own tests.
+void before_freeing(const MPI_Comm* comm) {
+  PrivateComm* const privacy = comm != nullptr ? PrivateComm::of(*comm) : nullptr;
+  if (privacy == nullptr || *comm == MPI_COMM_WORLD || *comm == MPI_COMM_SELF) return;
+  try {
+    privacy->close();
+  } catch (const std::exception& error) {
+    abort_job(error.what());
+  }
+}
+
 }  // namespace
 }  // namespace private_mpi
 
@@ -100,6 +111,16 @@ INTERCEPT(MPI_Comm_dup, PARAMETERS_2(MPI_Comm_dup)) {
 
 INTERCEPT(MPI_Comm_idup, PARAMETERS_3(MPI_Comm_idup)) {
   return private_mpi::inherit_later(REAL(MPI_Comm_idup)(ARGUMENTS_3), "MPI_Comm_idup", ARGUMENTS_3);
+}
+
+INTERCEPT(MPI_Comm_free, MPI_Comm* comm) {
+  private_mpi::before_freeing(comm);
+  return REAL(MPI_Comm_free)(comm);
+}
+
+INTERCEPT(MPI_Comm_disconnect, MPI_Comm* comm) {
+  private_mpi::before_freeing(comm);
+  return REAL(MPI_Comm_disconnect)(comm);
 }
 
 #if MPI_VERSION >= 4

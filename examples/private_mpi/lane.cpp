@@ -153,7 +153,7 @@ void Lane::land_all() {
 void Lane::close() {
   land_all();
   if (broken_) return;
-  for (MPI_Comm& carrier : carriers_) MPI_Comm_free(&carrier);
+  for (MPI_Comm& carrier : carriers_) REAL(MPI_Comm_free)(&carrier);
 }
 
 }  // namespace private_mpi

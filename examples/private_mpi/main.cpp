@@ -106,6 +106,12 @@ void prepend(const char* variable, std::string value) {
       lakkos::detail::message("cannot run ", command[0], ": ", std::strerror(errno)));
 }
 
+/// CLI11 would read a padded 010 as eight.
+std::string unpadded(std::string number) {
+  while (number.size() > 1 && number.front() == '0') number.erase(0, 1);
+  return number;
+}
+
 int manage_budgets(int argc, char** argv) {
   std::string path;
   int first = 0;
@@ -120,13 +126,18 @@ int manage_budgets(int argc, char** argv) {
   for (CLI::App* const command : {creating, showing}) {
     command->footer("")->add_option("PATH", path, "Without a rank's ending")->required();
     command->add_option("--first", first, "The first rank, where each site keeps its own")
+        ->transform(unpadded)
         ->check(CLI::Range(0, 1 << 24));
     command->add_flag("--json", json, "Print the figures as JSON");
   }
-  creating->add_option("--ranks", ranks, "How many")->required()->check(CLI::Range(1, 1 << 24));
+  creating->add_option("--ranks", ranks, "How many")
+      ->required()
+      ->transform(unpadded)
+      ->check(CLI::Range(1, 1 << 24));
   creating->add_option("--epsilon", terms.epsilon, "Of all sums together")->required();
   creating->add_option("--delta", terms.delta, "Of all sums together")->required();
-  creating->add_option("--steps", terms.steps, "The number of sums, which then sets the noise");
+  creating->add_option("--steps", terms.steps, "The number of sums, which then sets the noise")
+      ->transform(unpadded);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help) {

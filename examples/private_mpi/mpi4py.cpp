@@ -28,7 +28,7 @@ bool mpi4py_is_loaded() {
     bool first = true;
     bool found = false;
   };
-  thread_local Search search;
+  static thread_local Search search;
   search.first = true;
   const auto visit = [](dl_phdr_info* library, std::size_t, void* state) {
     auto& so_far = *static_cast<Search*>(state);
@@ -46,7 +46,8 @@ bool mpi4py_is_loaded() {
 
 bool is_hidden_duplicate(const MPI_Comm* duplicate) {
   const LastAttribute last = std::exchange(last_attribute, {});
-  if (duplicate == nullptr || last.value != duplicate || !mpi4py_is_loaded()) return false;
+  if (duplicate == nullptr || last.value != static_cast<const void*>(duplicate)) return false;
+  if (!mpi4py_is_loaded()) return false;
   hidden_key = last.key;
   return true;
 }

@@ -1,11 +1,11 @@
 #include "private_comm.hpp"
 
 #include <lakkos/privacy/aes.hpp>
+#include <lakkos/privacy/detail/mpi_attribute.hpp>
 #include <lakkos/privacy/detail/mpi_plan.hpp>
 #include <lakkos/privacy/threat.hpp>
 
 #include <algorithm>
-#include <atomic>
 #include <exception>
 #include <utility>
 
@@ -16,7 +16,10 @@ namespace {
 
 namespace privacy = lakkos::privacy;
 
-constinit std::atomic<bool> mpi_is_ending = false;
+privacy::detail::MpiAttribute<PrivateComm>& privacy_attribute() {
+  static auto& attribute = *new privacy::detail::MpiAttribute<PrivateComm>;
+  return attribute;
+}
 
 privacy::Threat threat_of(const Settings& settings) {
   if (settings.threat == Model::local) return privacy::Threat::local();
@@ -31,24 +34,6 @@ OpenBudget* open_together(const MpiLink& link, const Settings& settings) {
 }
 
 }  // namespace
-
-/// A request may keep the `PrivateComm` for longer than its communicator lives.
-struct PrivateComm::Attached {
-  explicit Attached(std::shared_ptr<PrivateComm> owned) : privacy(std::move(owned)) {}
-  Attached(const Attached&) = delete;
-  Attached& operator=(const Attached&) = delete;
-
-  ~Attached() {
-    try {
-      if (!mpi_is_ending) privacy->lane_.close();
-      privacy->freed_ = true;
-    } catch (const std::exception& error) {
-      abort_job(error.what());
-    }
-  }
-
-  std::shared_ptr<PrivateComm> privacy;
-};
 
 PrivateComm::PrivateComm(const MpiLink& link, const Settings& settings, std::vector<Wish*> wishes)
     : link_(link),
@@ -69,26 +54,22 @@ PrivateComm::PrivateComm(PrivateComm& parent, MPI_Comm duplicate,
       sums_(parent.sums_.branch()),
       lane_(parent.lane_, duplicate, requests) {}
 
-privacy::detail::MpiAttribute<PrivateComm::Attached>& PrivateComm::attribute() {
-  static auto& attribute = *new privacy::detail::MpiAttribute<Attached>;
-  return attribute;
-}
-
-PrivateComm* PrivateComm::of(MPI_Comm comm) {
-  const Attached* const attached = attribute().find(comm);
-  return attached != nullptr ? attached->privacy.get() : nullptr;
-}
+PrivateComm* PrivateComm::of(MPI_Comm comm) { return privacy_attribute().find(comm); }
 
 void PrivateComm::attach(const std::shared_ptr<PrivateComm>& privacy) {
-  attribute().set(privacy->comm(), std::make_shared<Attached>(privacy));
+  privacy_attribute().set(privacy->comm(), privacy);
 }
 
 void PrivateComm::land_all() {
-  for (const auto& attached : attribute().all()) attached->privacy->lane_.land_all();
-  mpi_is_ending = true;
+  for (const auto& privacy : privacy_attribute().all()) privacy->lane_.land_all();
 }
 
-void PrivateComm::forget_all() { attribute().clear(); }
+void PrivateComm::forget_all() { privacy_attribute().clear(); }
+
+void PrivateComm::close() {
+  lane_.close();
+  freed_ = true;
+}
 
 void PrivateComm::grant(Wish& wish) {
   wish.granted = true;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <lakkos/privacy/detail/mpi_attribute.hpp>
-
 #include <mpi.h>
 
 #include <memory>
@@ -46,13 +44,13 @@ class PrivateComm : public std::enable_shared_from_this<PrivateComm> {
   /// Counts its sums, and those of its later children, towards `wish` too.
   void grant(Wish& wish);
 
+  /// Collective, before its communicator is freed. A request may keep this object for longer.
+  void close();
+
   int all_reduce(const MpiCall& call);
   int start_all_reduce(const MpiCall& call, MPI_Request* request);
 
  private:
-  struct Attached;
-  static lakkos::privacy::detail::MpiAttribute<Attached>& attribute();
-
   void count_sent(const MpiSum& sum);
   void count_protected(const MpiSum& sum);
 

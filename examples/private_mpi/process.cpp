@@ -3,9 +3,11 @@
 #include <lakkos/core/detail/require.hpp>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <thread>
 
 namespace private_mpi {
 
@@ -35,6 +37,8 @@ void say(std::string_view line) {
 
 void abort_job(std::string_view cause) {
   if (!cause.empty()) say(cause);
+  // A launcher drops the output that it has not yet forwarded.
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
   MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
   std::_Exit(EXIT_FAILURE);
 }

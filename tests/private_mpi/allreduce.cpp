@@ -71,7 +71,11 @@ struct Job {
     std::array<char, MPI_MAX_ERROR_STRING> text{};
     int found = 0;
     MPI_Error_class(code, &found);
+#ifdef OPEN_MPI
     REQUIRE(found == error_class);
+#else
+    REQUIRE((found == error_class || found > MPI_ERR_LASTCODE));
+#endif
     REQUIRE(out == std::vector<double>(100, 7));
     MPI_Error_string(code, text.data(), &found);
     return text.data();

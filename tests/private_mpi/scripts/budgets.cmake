@@ -10,6 +10,9 @@ execute("${tool}" status short --json)
 string(JSON spent GET "${output}" budgets 1 epsilon_spent)
 expect("${spent}" "^(19.99|20)")
 
+execute("${tool}" create padded --first 010 --ranks 1 --epsilon 1 --delta 1e-5 --steps 0100)
+expect("${output}" "^padded.10: .* 100 steps")
+
 execute("${tool}" create short --ranks 3 --epsilon 1 --delta 1e-5)
 expect_failure("short.0 exists, and a budget is never replaced")
 execute("${tool}" create bad --ranks 3 --epsilon 1 --delta 2)

@@ -66,7 +66,7 @@ class MpiAttribute {
  private:
   static int forget(MPI_Comm /*comm*/, int /*key*/, void* value, void* self) {
     auto& attribute = *static_cast<MpiAttribute*>(self);
-    typename decltype(owned_)::node_type last;  // goes after the lock, as it may call MPI
+    typename decltype(owned_)::node_type last;  // goes after the lock, as closing a budget writes
     const std::scoped_lock lock(attribute.mutex_);
     last = attribute.owned_.extract(value);
     return MPI_SUCCESS;

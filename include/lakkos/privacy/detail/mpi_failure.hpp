@@ -26,18 +26,36 @@ class MpiFailure : public lakkos::detail::ErrorAs<std::runtime_error> {
   int error_class_;
 };
 
-inline void require_mpi_success(int code) {
-  if (code == MPI_SUCCESS) return;
+inline std::string mpi_error_text(int code) {
   std::string text(MPI_MAX_ERROR_STRING, '\0');
   int length = 0;
-  int error_class = MPI_ERR_OTHER;
   MPI_Error_string(code, text.data(), &length);
-  MPI_Error_class(code, &error_class);
   text.resize(static_cast<std::size_t>(length));
-  throw MpiFailure(error_class, "MPI failed: " + text);
+  return text;
 }
 
-/// An error code of the failure's class, for which `MPI_Error_string` gives its message.
+inline void require_mpi_success(int code) {
+  if (code == MPI_SUCCESS) return;
+  int error_class = MPI_ERR_OTHER;
+  MPI_Error_class(code, &error_class);
+  throw MpiFailure(error_class, "MPI failed: " + mpi_error_text(code));
+}
+
+/// `wanted`, or a class of our own where a code added to one of MPI's loses its message, as in
+/// MPICH 4.0.
+inline int mpi_class_with_messages(int wanted) {
+  static const int own = [] {
+    int code = 0;
+    int added = MPI_SUCCESS;
+    MPI_Add_error_code(MPI_ERR_OTHER, &code);
+    MPI_Add_error_string(code, "lakkos");
+    if (mpi_error_text(code) != "lakkos") MPI_Add_error_class(&added);
+    return added;
+  }();
+  return own != MPI_SUCCESS ? own : wanted;
+}
+
+/// An error code for which `MPI_Error_string` gives the failure's message.
 ///
 /// MPI never takes a code back, so those of a class are used in turn.
 inline int mpi_error_code(const MpiFailure& failure) {
@@ -50,12 +68,11 @@ inline int mpi_error_code(const MpiFailure& failure) {
   static auto& rings = *new std::map<int, Ring>;  // MPI may be called while statics are destroyed
 
   const std::scoped_lock lock(mutex);
-  Ring& ring = rings[failure.error_class()];
+  const int error_class = mpi_class_with_messages(failure.error_class());
+  Ring& ring = rings[error_class];
   if (ring.codes.size() < codes_of_a_class) {
     int code = 0;
-    if (MPI_Add_error_code(failure.error_class(), &code) != MPI_SUCCESS) {
-      return failure.error_class();
-    }
+    if (MPI_Add_error_code(error_class, &code) != MPI_SUCCESS) return failure.error_class();
     ring.codes.push_back(code);
   }
   const int code = ring.codes[ring.turns++ % ring.codes.size()];

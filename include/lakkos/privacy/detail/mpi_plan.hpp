@@ -35,7 +35,8 @@ class MpiPlan {
                                                             const Mechanism& mechanism) {
     std::shared_ptr<MpiPlan> plan;
     link.together([&] {
-      plan.reset(new MpiPlan(link, threat, std::move(budget), mechanism, &make_mpi_sum<G>));
+      plan = std::make_shared<MpiPlan>(
+          MpiPlan(link, threat, std::move(budget), mechanism, &make_mpi_sum<G>));
     });
     link.require_same(plan->lines(G::name));
     if (plan->handshake_) plan->exchange_keys(link);

@@ -1,0 +1,5 @@
+#pragma once
+
+#include <vector>
+
+extern std::vector<float> gradient;
