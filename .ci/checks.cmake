@@ -77,6 +77,8 @@ function(add_checks)
   find_package(NCCL QUIET) # for its header, which need not be beside nvcc
   system_includes(system)
   write_cuda_headers("${PROJECT_BINARY_DIR}/checks/kokkos-cuda")
+  set(nvcc nvcc -x cu -arch=sm_90 --extended-lambda -Werror all-warnings -Xcompiler -fopenmp
+           -isystem checks/kokkos-cuda)
 
   collect_targets("${PROJECT_SOURCE_DIR}" targets)
   list(FILTER targets EXCLUDE REGEX "^misuse_")
@@ -107,9 +109,13 @@ function(add_checks)
        OR (target MATCHES "^(test|bench|hello)_" AND "lakkos::lakkos" IN_LIST libraries))
       # nvcc gets the real CUDA and NCCL.
       set(flags -std=c++20 ${system} "$<FILTER:${includes},EXCLUDE,/nccl_mock$>" "${definitions}")
-      add_check(nvcc ${target} nvcc -x cu -arch=sm_90 --extended-lambda -Werror all-warnings
-                -Xcompiler -fopenmp -isystem checks/kokkos-cuda ${flags}
-                -c "${source}" -o checks/${target}.o)
+      add_check(nvcc ${target} ${nvcc} ${flags} -c "${source}" -o checks/${target}.o)
+    endif()
+
+    # bench/nccl has no target without a CUDA Kokkos, so it borrows the flags of its sibling.
+    if(target STREQUAL "bench_privacy")
+      add_check(nvcc bench_nccl ${nvcc} ${flags} -c "${PROJECT_SOURCE_DIR}/bench/nccl/main.cpp"
+                -o checks/bench_nccl.o)
     endif()
   endforeach()
 endfunction()

@@ -1,1 +1,2 @@
-lakkos_add_benchmark(privacy SOURCES main.cpp LIBRARIES lakkos::privacy lakkos::aes lakkos::mpi)
+lakkos_add_benchmark(privacy SOURCES main.cpp
+                     LIBRARIES lakkos::privacy lakkos::aes lakkos::mpi)

@@ -13,6 +13,7 @@
 
 #include "privacy/program.hpp"
 #include "privacy/race.hpp"
+#include "privacy/records.hpp"
 
 namespace lakkos::bench {
 namespace {
@@ -90,6 +91,7 @@ void races(int rounds, Report* report) {
   if (report != nullptr) report->heading("Time over a plain MPI_Allreduce of floats, in place");
   race_sums(small_course(), {.pooled = at_most(1.6)}, rounds, report);
   race_sums(large_course(), {at_most(1.8), at_most(2.4), at_most(3.3)}, rounds, report);
+  if (report != nullptr) race_records(rounds, *report);
 }
 
 }  // namespace

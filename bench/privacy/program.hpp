@@ -3,6 +3,7 @@
 #include <Kokkos_Core.hpp>
 
 #include <fmt/core.h>
+#include <malloc.h>
 #include <mpi.h>
 #include <unistd.h>
 
@@ -44,6 +45,11 @@ inline int run_on_ranks(int argc, char** argv, const char* about, int ranks, con
   CLI11_PARSE(app, argc, argv);
   if (!launched) return replace_by_ranks(ranks, Words(argv + 1, argv + argc));
 
+#ifdef M_MMAP_THRESHOLD
+  // Or a plain call may fault MPI's temporary buffer in anew each time, and take twice as long.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 1 << 30);
+#endif
   MPI_Init(&argc, &argv);
   try {
     const Kokkos::ScopeGuard kokkos(Kokkos::InitializationSettings().set_disable_warnings(true));

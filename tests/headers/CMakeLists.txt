@@ -6,6 +6,7 @@ set(include_dir "${lakkos_SOURCE_DIR}/include")
 add_executable(headers)
 target_link_libraries(headers PRIVATE ${lakkos_all_libraries})
 target_compile_options(headers PRIVATE -O0)
+set_target_properties(headers PROPERTIES UNITY_BUILD FALSE)
 
 # Parsing Kokkos is most of the cost. The GPU compilers cannot precompile it.
 if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP AND NOT Kokkos_ENABLE_SYCL)

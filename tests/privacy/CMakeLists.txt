@@ -1,3 +1,2 @@
 lakkos_add_mpi_tests(privacy SOURCES all_reduce.cpp audit.cpp pool.cpp reducer.cpp refusals.cpp
                      LIBRARIES lakkos::privacy RANKS 7)
-set_target_properties(test_privacy PROPERTIES UNITY_BUILD TRUE)

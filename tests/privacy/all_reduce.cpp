@@ -61,7 +61,7 @@ void check_sum(Ranks& ranks, const Threat& threat, const SumCase& with) {
   CHECK(grid.bits == (with.noise_multiplier > 1e4 ? 64 : 32));
 
   for (const auto& [got, added] :
-       {std::pair(total.first, noise.first), {total.second, noise.second}}) {
+       {std::pair(total.first, noise.first), std::pair(total.second, noise.second)}) {
     std::vector<double> expected(added.begin(), added.end());
     for (int rank = 0; rank < ranks.size; ++rank) {
       add_clipped(expected, values_of_rank<T>(rank, with.size), 2);

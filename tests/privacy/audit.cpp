@@ -105,6 +105,46 @@ TEST_CASE("an audit comes near the claimed epsilon, and exceeds it under each fa
                      << ", reused noise " << reused << ", equal keys " << equal_keys);
 }
 
+/// How far from uniform the wire's words are, less the word before and less those of the last call.
+template <class Call>
+double wire_misfit(std::size_t size, const Call& call) {
+  Tapped::listening = true;
+  call();
+  const std::vector<std::uint32_t> earlier = Tapped::last_sent;
+  call();
+  Tapped::listening = false;
+  const std::vector<std::uint32_t>& sent = Tapped::last_sent;
+  REQUIRE(sent.size() >= size);
+  std::vector<double> counts(16);
+  for (std::size_t i = sent.size() - size + 1; i < sent.size(); ++i) {
+    ++counts[(sent[i] - sent[i - 1]) >> 28];
+    ++counts[(sent[i] - earlier[i]) >> 28];
+  }
+  return fit_score(counts, std::vector<double>(16, static_cast<double>(size - 1) / 8));
+}
+
+TEST_CASE("a masked plan sends uniform words, even if the wire forges its chunk") {
+  Ranks ranks;
+  const Native exec;
+  const auto values = to_view<Native>(std::vector<double>(512));
+  for (const privacy::Threat& threat : ranks.threats()) {
+    const bool hidden = threat.model() == privacy::Threat::Model::masked && ranks.size > 1;
+    for (const std::int64_t chunk : {0, 1, 515}) {
+      Tapped::forged_chunk = chunk;
+      Sum<Native> sum(exec, ranks.comm, 512, threat, ranks.ample(), {1, 1});
+      Tapped::forged_chunk.reset();
+      CHECK((wire_misfit(512, [&] { sum(exec, values); }) < 6) == hidden);
+    }
+    RecordSum<Native> reducer(exec, ranks.comm, 512, privacy::Unit::record, threat, ranks.ample(),
+                              {1, 1, 1, 10});
+    const auto reduce = [&] {
+      privacy::parallel_reduce("none", Kokkos::RangePolicy<Native>(exec, 0, 0), Rows<Native>{},
+                               reducer, values);
+    };
+    CHECK((wire_misfit(512, reduce) < 6) == hidden);
+  }
+}
+
 TEST_CASE("the tests of a sum's noise catch each fault") {
   Ranks ranks;
   const Native exec;

@@ -9,6 +9,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -43,10 +44,15 @@ struct Tapped : collective::Mpi {
       if (listening) last_sent = to_vector(values);
     }
     Mpi::all_reduce(exec, values, reduction);
+    if constexpr (std::same_as<typename Values::value_type, std::int64_t>) {
+      if (forged_chunk && values.size() == 2)
+        Kokkos::deep_copy(Kokkos::subview(values, 1), -*forged_chunk);
+    }
   }
 
   static inline bool listening = false;
   static inline std::vector<std::uint32_t> last_sent;
+  static inline std::optional<std::int64_t> forged_chunk;  // replaces the one that a plan agrees
 };
 
 template <class Exec>

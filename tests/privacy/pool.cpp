@@ -80,6 +80,10 @@ TEST_CASE("a pool is refilled on a second instance") {
   }
   CHECK_THROWS_WITH(WidePool<Combed>(Combed{}, 10, {.capacity = 1, .background = true}),
                     Catch::Matchers::ContainsSubstring("second execution space instance"));
+  WidePool<Combed> threaded(Kokkos::DefaultHostExecutionSpace{}, 10,
+                            {.capacity = 1, .background = true});
+  CHECK_THROWS_AS(threaded.draw(Combed{}, to_view<Combed>(std::vector<std::int64_t>(1))),
+                  InvalidArgument);
 }
 
 TEST_CASE("a call wipes the noise that it used, allocates nothing, and labels its kernels") {

@@ -56,7 +56,8 @@ TEMPLATE_TEST_CASE("a reducer clips each unit, sums, and adds noise once", "", N
   const Rows<TestType> rows{to_view<TestType>(flat)};
 
   for (const auto& [unit, bound] :
-       {std::pair(Unit::record, 1'000LL), {Unit::record, 1LL << 31}, {Unit::rank, 1}}) {
+       {std::pair(Unit::record, 1'000LL), std::pair(Unit::record, 1LL << 31),
+        std::pair(Unit::rank, 1LL)}) {
     CAPTURE(unit, bound);
     privacy::Calibration grid;
     const auto total_of = [&](std::int64_t count) {

@@ -1,5 +1,7 @@
 #include "privacy/fixtures.hpp"
 
+#include <sys/wait.h>
+#include <unistd.h>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_exception.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
@@ -137,6 +139,27 @@ TEST_CASE("a rank that cannot pay after all sends noise alone, and all refuse") 
   CHECK(to_vector(values) == spike);
 }
 
+TEST_CASE("a plan refuses in a forked child") {
+  Ranks ranks;
+  const Combed exec;
+  Sum<Combed> sum(exec, ranks.comm, 3, Threat::masked(0), ranks.ample(), {1, 1});
+  const auto values = to_view<Combed>(std::vector<float>(3));
+  const pid_t child = fork();
+  REQUIRE(child >= 0);
+  if (child == 0) {
+    alarm(20);
+    try {
+      sum(exec, values);
+    } catch (const InvalidArgument& error) {
+      _exit(std::string(error.what()) == "a plan cannot be used in a child of fork" ? 0 : 1);
+    }
+    _exit(2);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  CHECK(status == 0);
+}
+
 TEST_CASE("the ranks' budgets are made and opened together") {
   Ranks ranks;
   const Native exec;
@@ -147,6 +170,8 @@ TEST_CASE("the ranks' budgets are made and opened together") {
   CHECK(privacy::open_budget(exec, ranks.comm, path).terms() == terms);
   if (ranks.size == 1) return;
 
+  const auto nowhere = ranks.folder / (ranks.rank == 1 ? "missing/other" : "other");
+  CHECK_THROWS_WITH(create_budget(exec, ranks.comm, nowhere, terms), ContainsSubstring("missing"));
   if (ranks.rank == 1) std::filesystem::remove(ranks.folder / "run.1");
   CHECK_THROWS_MATCHES(privacy::open_budget(exec, ranks.comm, path), InputError,
                        MessageMatches(ContainsSubstring("run.1")));

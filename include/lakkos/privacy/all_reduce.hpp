@@ -20,7 +20,8 @@
 namespace lakkos::privacy {
 
 /// A plan for private sums of `size` values over the ranks. The privacy unit is the rank: each
-/// one's View is clipped as a whole, and counts as zero if it holds a NaN or an infinity.
+/// one's View is clipped as a whole, and counts as zero if it holds a NaN or an infinity. One
+/// record can move such a sum by twice the clip, so to protect records use a `Reducer`.
 ///
 /// Every call is collective, charges the budget before it sends anything, and gives all ranks the
 /// same result. If a rank's View does not fit or its budget cannot pay, every rank throws and no

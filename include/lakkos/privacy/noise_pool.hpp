@@ -29,7 +29,8 @@ class NoisePool {
   /// Allocates the pool, and fills it.
   template <ExecutionSpace Exec>
   NoisePool(const Exec& exec, double scale, const PoolOptions& options = {})
-      : noise_(std::make_unique<detail::Reservoir<Int, G>>(turns_.take(exec), scale, options)) {}
+      : noise_(std::make_unique<detail::Reservoir<Int, G>>(turns_.take(exec), scale,
+                                                           detail::checked_for<Space>(options))) {}
 
   /// How many values are ready, or on a device, will be.
   [[nodiscard]] std::size_t level() const { return noise().level(); }
@@ -50,8 +51,9 @@ class NoisePool {
                  });
   }
 
-  /// Makes the pool full. On a device it does not fence, so on a second instance it overlaps your
-  /// kernels. A call on another instance than the last first waits for that one.
+  /// Makes the pool full. On a device it does not fence, so on a second instance it overlaps the
+  /// kernels that you launch next. A call on another instance than the last first waits for that
+  /// one.
   template <ExecutionSpace Exec>
   void refill(const Exec& exec) {
     noise().refill(turns_.take(exec));

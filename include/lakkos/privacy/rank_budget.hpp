@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <system_error>
 
 // Each rank keeps its own budget, so that none has to trust another's books. Rank r's file is the
 // path followed by ".r". Both calls are collective: if one rank fails, all throw.
@@ -22,7 +23,7 @@ inline std::filesystem::path file_of_rank(std::filesystem::path path, int rank) 
 
 }  // namespace detail
 
-/// Creates no file if the ranks' terms differ, or any of their files exists.
+/// Makes every rank's file, or none. The ranks' terms must be the same.
 template <ExecutionSpace Exec, collective::Communicator Comm>
 [[nodiscard]] Budget create_budget(const Exec& exec, const Comm& comm,
                                    const std::filesystem::path& path, const Terms& terms) {
@@ -35,7 +36,13 @@ template <ExecutionSpace Exec, collective::Communicator Comm>
     }
   });
   std::optional<Budget> budget;
-  agree(exec, comm, [&] { budget = Budget::create(file, terms); });
+  try {
+    agree(exec, comm, [&] { budget = Budget::create(file, terms); });
+  } catch (...) {
+    std::error_code ignored;
+    if (budget) std::filesystem::remove(file, ignored);  // it is ours, and has paid for nothing
+    throw;
+  }
   return *budget;
 }
 

@@ -22,7 +22,8 @@ class Record {
   std::size_t stride_;
 };
 
-/// Writes record `i` of a range. It must read no other record, and keep nothing.
+/// Writes record `i` of a range. It must read no other record, keep nothing, and never throw or
+/// abort: write a NaN for a bad record, which then counts as zero.
 template <class T>
 concept RecordFunctor =
     std::copy_constructible<T> && std::invocable<const T&, std::int64_t, Record>;

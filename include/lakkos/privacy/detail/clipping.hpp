@@ -66,7 +66,8 @@ struct Squares {
 
 /// How a unit is put on the grid: scaled to within the clip, and truncated towards zero.
 ///
-/// Floating point only chooses the factor. Privacy rests on `holds`, which is in integers.
+/// Floating point chooses the factor, and `holds` checks the result in integers. That catches any
+/// error of rounding: its sum wraps only at four times the sensitivity.
 struct Clipping {
   double clip;
   std::int64_t sensitivity;
@@ -76,9 +77,8 @@ struct Clipping {
   template <class T>
   [[nodiscard]] LAKKOS_DETAIL_PORTABLE T factor(double squares) const {
     if (!is_finite(squares)) return 0;
-    const double norm = ::sqrt(squares);
-    const double inside =
-        static_cast<double>(sensitivity) / (norm > clip ? norm : clip) * (1 - 0x1p-19);
+    const double steps = static_cast<double>(sensitivity) * (1 - 0x1p-19);
+    const double inside = squares > clip * clip ? steps / ::sqrt(squares) : steps / clip;
     const bool denormal = std::is_same_v<T, float> && inside < FLT_MIN;
     return static_cast<T>(denormal ? inside - FLT_TRUE_MIN : inside);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <lakkos/core/detail/host_memory.hpp>
+#include <lakkos/core/detail/require.hpp>
 #include <lakkos/privacy/detail/clipping.hpp>
 #include <lakkos/privacy/detail/handshake.hpp>
 #include <lakkos/privacy/detail/keystream.hpp>
@@ -89,6 +90,7 @@ class Engine {
   void begin(const B& backend, const T* values, const Status<Word>& status = {}) {
     ++call_;
     encoded_ = 0;
+    sent_ = 0;
     backend.for_each("lakkos::privacy::status", 1, WriteStatus<Word>{status, status_words()});
     if constexpr (std::floating_point<T>) {
       if (values == nullptr) return;
@@ -99,6 +101,9 @@ class Engine {
   /// The words to sum over the ranks, in place. Those of the first piece begin with the status.
   template <Backend B, Contribution T>
   std::span<Word> encode(const B& backend, const T* values, Piece piece) {
+    lakkos::detail::require(piece.first >= sent_ && piece.first % 16 == 0 && piece.count <= room_,
+                            "a piece would use a mask twice, or does not fit");
+    sent_ = piece.first + piece.count;
     noise_.take(backend, reinterpret_cast<Int*>(wire_), piece.count,
                 [&](std::size_t first, std::size_t count, Int* pooled) {
                   const MoveNoise<Word> noise{reinterpret_cast<Word*>(pooled), wire_ + first};
@@ -173,6 +178,7 @@ class Engine {
   std::size_t room_ = 0;
   std::uint64_t call_ = 0;     // names the masks' stream
   std::uint64_t encoded_ = 0;  // kernels so far in this call
+  std::size_t sent_ = 0;       // values so far in this call
 };
 
 }  // namespace lakkos::privacy::detail

@@ -6,6 +6,7 @@
 #include <lakkos/privacy/detail/keystream.hpp>
 #include <lakkos/privacy/detail/portable.hpp>
 
+#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -13,26 +14,35 @@
 
 namespace lakkos::privacy::detail {
 
-/// As many more random words as rejection turns out to need, made only when asked for.
+/// As many more random words as rejection turns out to need, made so many blocks at a time.
+template <int blocks>
 class SpareWords {
  public:
   LAKKOS_DETAIL_PORTABLE SpareWords(const ChaCha20::Ref& generator, std::uint64_t stream)
       : generator_(generator), stream_(stream) {}
 
   LAKKOS_DETAIL_PORTABLE std::uint32_t next() {
-    if (used_ % 16 == 0) refill();
-    return words_[used_++ % 16];
+    const std::uint64_t block = used_ / 16;
+    if (used_ % 16 == 0 && block % blocks == 0) refill(block);
+    return words_[block % blocks][used_++ % 16];
   }
 
  private:
-  __attribute__((noinline)) LAKKOS_DETAIL_PORTABLE void refill() {
-    generator_.block(stream_, used_ / 16, words_);
+  __attribute__((noinline)) LAKKOS_DETAIL_PORTABLE void refill(std::uint64_t first) {
+#if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
+    if constexpr (blocks > 1) {
+      const Key key{std::bit_cast<decltype(Key::bytes)>(generator_)};
+      ChaCha20(key).fill(stream_, first, {&words_[0][0], sizeof words_ / sizeof words_[0][0]});
+      return;
+    }
+#endif
+    for (int i = 0; i < blocks; ++i) generator_.block(stream_, first + i, words_[i]);
   }
 
   const ChaCha20::Ref& generator_;
   std::uint64_t stream_;
   std::uint64_t used_ = 0;
-  std::uint32_t words_[16];
+  std::uint32_t words_[blocks][16];
 };
 
 /// A point in a cap, at the height `base + thickness * u`. Of the uniform u, only the leading bits
@@ -121,7 +131,7 @@ struct GaussianDraws {
   LAKKOS_DETAIL_PORTABLE void operator()(const std::uint32_t* words, std::size_t first,
                                          std::size_t count) const {
     const int shift = table->shift;
-    SpareWords spare(spare_generator, first_draw + first);
+    SpareWords<1> spare(spare_generator, first_draw + first);
     for (std::size_t i = 0; i < count; ++i) {
       const auto word = word_at<Word>(words, i);
       const Int value = propose(table->columns[column_of(word)], shift, word);

@@ -1,13 +1,9 @@
 #pragma once
 
-#include <lakkos/privacy/chacha20.hpp>
 #include <lakkos/privacy/detail/gaussian_draw.hpp>
 #include <lakkos/privacy/detail/keystream.hpp>
 
-#include <sodium.h>
-
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -16,27 +12,6 @@
 #include <utility>
 
 namespace lakkos::privacy::detail {
-
-/// The words of `SpareWords`, made many blocks at a time.
-class BulkSpareWords {
- public:
-  BulkSpareWords(const ChaCha20::Ref& generator, std::uint64_t stream)
-      : generator_(Key{std::bit_cast<decltype(Key::bytes)>(generator)}), stream_(stream) {}
-  BulkSpareWords(const BulkSpareWords&) = default;
-  BulkSpareWords& operator=(const BulkSpareWords&) = delete;
-  ~BulkSpareWords() { sodium_memzero(words_.data(), sizeof words_); }
-
-  std::uint32_t next() {
-    if (used_ % words_.size() == 0) generator_.fill(stream_, used_ / 16, words_);
-    return words_[used_++ % words_.size()];
-  }
-
- private:
-  ChaCha20 generator_;
-  std::uint64_t stream_;
-  std::uint64_t used_ = 0;
-  std::array<std::uint32_t, 128> words_{};
-};
 
 /// The same 32-bit draws for the runs of one host thread. It proposes a whole run without a branch,
 /// and mends the caps afterwards. The vectors are spelt out, as compilers make a poor job of the
@@ -94,7 +69,7 @@ class GaussianLanes : public GaussianDraws<std::int32_t> {
     }
   }
 
-  std::optional<BulkSpareWords> spare_;
+  std::optional<SpareWords<8>> spare_;
 };
 
 }  // namespace lakkos::privacy::detail

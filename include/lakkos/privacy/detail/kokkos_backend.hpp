@@ -7,6 +7,8 @@
 #include <lakkos/privacy/detail/fork.hpp>
 #include <lakkos/privacy/detail/loops.hpp>
 #include <lakkos/privacy/detail/portable.hpp>
+#include <lakkos/privacy/detail/reservoir.hpp>
+#include <lakkos/privacy/pool_options.hpp>
 
 #include <sodium.h>
 
@@ -192,6 +194,16 @@ void refuse_capture([[maybe_unused]] const Exec& exec) {
 #endif
   lakkos::detail::require(!captured,
                           "noise cannot be captured in a graph: a replay would repeat it");
+}
+
+/// Refuses a background thread at the outset if a device could come to use the memory.
+template <MemorySpace Space>
+const PoolOptions& checked_for(const PoolOptions& options) {
+  using Native = Kokkos::DefaultExecutionSpace;
+  constexpr bool on_device =
+      !HostExecutionSpace<Native> && lakkos::detail::can_access<Native, Space>;
+  lakkos::detail::require(!on_device || !options.background, no_thread_for_devices);
+  return options;
 }
 
 /// Lets instances take turns with memory in `Space`. On a device, a new one waits for the last.

@@ -20,7 +20,7 @@ namespace lakkos::privacy::detail {
 class MpiSum {
  public:
   /// The most values in one piece. It stays in cache from its noise to its decoding.
-  static constexpr std::size_t piece_size = std::size_t{1} << 16;
+  static constexpr std::size_t piece_size = std::size_t{1} << 18;
 
   MpiSum(const EngineSetup& setup, Meter meter)
       : size_(setup.size), calibration_(setup.calibration), meter_(std::move(meter)) {}

@@ -51,6 +51,7 @@ class NoiseSource {
 
   template <Backend B>
   void generate(const B& backend, Int* values, std::size_t count) {
+    lakkos::detail::require(table_ != nullptr, "this sampler has been moved from");
     if (!keys_ || keys_->watch.forked()) keys_ = std::make_unique<Keys>(G::fresh());
     const std::uint64_t block = keys_->next_block;
     keys_->next_block += blocks_for<Int>(count);

@@ -36,6 +36,7 @@ class Plan : public std::enable_shared_from_this<Plan<Comm, Space, G>> {
   Plan(const Exec& exec, const Comm& comm, const Proposal& proposal, const Allocate& allocate)
       : comm_(comm), settled_(settle(exec, comm, proposal, G::name)) {
     agree(exec, comm, [&] {
+      checked_for<Space>(settled_.engine.pool);
       const auto kernels = turns_.take(exec);
       if (calibration().bits == 32) {
         narrow_ = std::make_unique<Engine<std::int32_t, G>>(kernels, settled_.engine);

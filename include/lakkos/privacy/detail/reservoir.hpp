@@ -18,6 +18,19 @@
 
 namespace lakkos::privacy::detail {
 
+inline constexpr const char* no_thread_for_devices =
+    "a background thread cannot fill a pool that a device uses: call refill with a second "
+    "execution space instance";
+
+inline constexpr std::size_t host_piece = std::size_t{1} << 15;
+
+/// How many of `count` values to generate at once. The host makes few, to use them while in cache.
+template <Backend B>
+std::size_t piece_of([[maybe_unused]] const B& backend, std::size_t count) {
+  if constexpr (HostBackend<B>) return std::min(count, host_piece * backend.workers());
+  return count;
+}
+
 /// A ring of noise with one taker, who never waits, and one filler at a time.
 template <NoiseInteger Int, Generator G>
 class Ring {
@@ -68,8 +81,7 @@ class Ring {
     for (std::size_t room = capacity_ - level(); room > 0 && !stopping_;) {
       const std::uint64_t made = made_.load(std::memory_order_relaxed);
       const std::size_t start = made % capacity_;
-      std::size_t count = std::min(room, capacity_ - start);
-      if constexpr (HostBackend<B>) count = std::min(count, piece * backend.workers());
+      const std::size_t count = piece_of(backend, std::min(room, capacity_ - start));
       source_.generate(backend, values_.get() + start, count);
       made_.store(made + count, std::memory_order_release);
       room -= count;
@@ -77,10 +89,8 @@ class Ring {
   }
 
  private:
-  static constexpr std::size_t piece = std::size_t{1} << 16;
-
   [[nodiscard]] bool worth_filling() const {
-    return capacity_ - level() >= std::min(piece, (capacity_ + 1) / 2);
+    return capacity_ - level() >= std::min(host_piece, (capacity_ + 1) / 2);
   }
 
   void release(std::size_t count) {
@@ -124,9 +134,6 @@ class Reservoir {
   template <Backend B>
   Reservoir(const B& backend, double scale, const PoolOptions& options)
       : options_(options), table_(make_table<Int>(backend, scale)), inline_(table_) {
-    lakkos::detail::require(HostBackend<B> || !options.background,
-                            "a background thread cannot fill a pool on a device: call refill with "
-                            "a second execution space instance");
     ring(backend);
   }
   Reservoir(const Reservoir&) = delete;
@@ -146,12 +153,12 @@ class Reservoir {
   void take(const B& backend, Int* target, std::size_t count, const Use& use) {
     std::size_t done = 0;
     while (done < count) {
-      const std::size_t taken = ring(backend).take(
+      std::size_t taken = ring(backend).take(
           count - done, [&](Int* pooled, std::size_t n) { use(done, n, pooled); });
       if (taken == 0) {
-        inline_.generate(backend, target + done, count - done);
-        use(done, count - done, static_cast<Int*>(nullptr));
-        return;
+        taken = piece_of(backend, count - done);
+        inline_.generate(backend, target + done, taken);
+        use(done, taken, static_cast<Int*>(nullptr));
       }
       done += taken;
     }
@@ -167,6 +174,8 @@ class Reservoir {
 
   template <Backend B>
   Ring<Int, G>& ring(const B& backend) {
+    // The thread would refill values that a queued kernel has yet to read and wipe.
+    lakkos::detail::require(HostBackend<B> || !options_.background, no_thread_for_devices);
     disown_if_forked();
     if (!ring_) ring_ = std::make_unique<Ring<Int, G>>(backend, table_, options_);
     return *ring_;

@@ -79,6 +79,8 @@ inline Settlement settle_locally(const Proposal& proposal, int ranks, collective
       .clip = mechanism.clip,
       .calibration = calibrate(proposal.size, ranks, proposal.unit, proposal.threat, mechanism),
       .pool = {.capacity = proposal.size * pooled, .background = proposal.options.background}};
+  const Calibration& grid = settled.engine.calibration;
+  same("how they round the calibration", grid.sensitivity, grid.share_scale, grid.bits);
   settled.sampling_rate = mechanism.sampling_rate;
   settled.meter.emplace(proposal.budget,
                         Release{mechanism.noise_multiplier, mechanism.sampling_rate, proposal.unit,
@@ -87,13 +89,16 @@ inline Settlement settle_locally(const Proposal& proposal, int ranks, collective
   return settled;
 }
 
+inline std::size_t whole_blocks(std::size_t values) {
+  return blocks_for<std::uint32_t>(values) * 16;
+}
+
 /// The values in a piece of a blocking call, as this rank would have it.
 template <ExecutionSpace Exec>
 std::size_t wished_chunk(const Exec& exec, const Proposal& proposal, int bits) {
   std::size_t bytes = proposal.options.chunk_bytes;
   if (bytes == 0) bytes = runs_tiles<Exec> ? std::size_t{1 << 20} * exec.concurrency() : SIZE_MAX;
-  const std::size_t values = std::max<std::size_t>(std::min(bytes / (bits / 8), proposal.size), 1);
-  return blocks_for<std::uint32_t>(values) * 16;
+  return whole_blocks(std::clamp<std::size_t>(bytes / (bits / 8), 1, proposal.size + 1));
 }
 
 template <ExecutionSpace Exec, collective::Communicator Comm>
@@ -125,8 +130,10 @@ Settlement settle(const Exec& exec, const Comm& comm, const Proposal& proposal,
   const std::size_t chunk = wished_chunk(exec, proposal, settled.engine.calibration.bits);
   std::vector<std::int64_t> least{settled.calls_left, -static_cast<std::int64_t>(chunk)};
   all_reduce(exec, comm, least, collective::Reduction::min);
-  settled.calls_left = least[0];
-  settled.engine.chunk = static_cast<std::size_t>(-least[1]);
+  // Whatever the wire made of those, masks need pieces that begin on a block.
+  settled.calls_left = std::clamp<std::int64_t>(least[0], 0, settled.calls_left);
+  const std::size_t greatest = 0 - static_cast<std::size_t>(least[1]);
+  settled.engine.chunk = std::max(chunk, whole_blocks(std::min(greatest, proposal.size)));
   if (masked) settled.engine.masks = exchange_keys(exec, comm, proposal.threat, settled.engine);
   return settled;
 }

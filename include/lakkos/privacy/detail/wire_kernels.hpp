@@ -73,7 +73,7 @@ struct Encode {
 };
 
 /// Takes a piece back out if it has brought the unit's integer norm above the sensitivity. The
-/// factor's margin should prevent that, but the guarantee does not depend on it.
+/// factor's margin should prevent that, but the guarantee does not depend on the margin.
 template <class Word, class T>
 struct Retract {
   Encode<Word, T> piece;
