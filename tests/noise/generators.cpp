@@ -1,6 +1,8 @@
 #include <lakkos/privacy/aes.hpp>
 #include <lakkos/privacy/chacha20.hpp>
 
+#include <sodium.h>
+
 #include <algorithm>
 #include <array>
 #include <catch2/catch_template_test_macros.hpp>
@@ -33,7 +35,7 @@ TEST_CASE("ChaCha20 gives the block of RFC 8439, section 2.3.2") {
   CHECK(on_host == published);
 }
 
-TEST_CASE("the kernels' ChaCha20 is libsodium's, across the carry of its counter") {
+TEST_CASE("ChaCha20 is libsodium's in kernels and on the host, across the carry of its counter") {
   std::mt19937_64 random(1);
   for (int trial = 0; trial < 100; ++trial) {
     Key key;
@@ -41,13 +43,19 @@ TEST_CASE("the kernels' ChaCha20 is libsodium's, across the carry of its counter
     const std::uint64_t stream = random();
     const std::uint64_t first = (random() >> 1 | 0xffffffff) - trial % 20;
     std::vector<std::uint32_t> theirs(320);
-    ChaCha20(key).fill(stream, first, theirs);
+    auto* const bytes = reinterpret_cast<unsigned char*>(theirs.data());
+    crypto_stream_chacha20_xor_ic(bytes, bytes, 4 * theirs.size(),
+                                  reinterpret_cast<const unsigned char*>(&stream), first,
+                                  key.bytes.data());
     std::vector<std::uint32_t> ours;
     for (int block = 0; block < 20; ++block) {
       std::uint32_t words[16];
       ChaCha20(key).ref().block(stream, first + block, words);
       ours.insert(ours.end(), std::begin(words), std::end(words));
     }
+    REQUIRE(ours == theirs);
+    ours.assign(ours.size(), 1);
+    ChaCha20(key).fill(stream, first, ours);
     REQUIRE(ours == theirs);
   }
 }

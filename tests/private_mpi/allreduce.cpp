@@ -129,7 +129,7 @@ void check_clipped_sum(std::size_t size) {
 
 TEST_CASE("the result is the sum of the clipped ranks, and noise") {
   check_clipped_sum<double>(3);
-  check_clipped_sum<float>(65536 + 5);
+  check_clipped_sum<float>(262144 + 5);
 }
 
 TEST_CASE("the noise has the variance of its threat") {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <lakkos/privacy/detail/chacha20_avx2.hpp>
 #include <lakkos/privacy/detail/portable.hpp>
 #include <lakkos/privacy/generator.hpp>
 
@@ -7,8 +8,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <span>
 #include <string_view>
 
@@ -28,12 +29,8 @@ class ChaCha20 {
 
     LAKKOS_DETAIL_PORTABLE void block(std::uint64_t stream, std::uint64_t index,
                                       std::uint32_t (&words)[16]) const {
-      std::uint32_t start[16] = {0x61707865, 0x3320646e, 0x79622d32, 0x6b206574};
-      for (int i = 0; i < 8; ++i) start[4 + i] = key[i];
-      for (int half = 0; half < 2; ++half) {
-        start[12 + half] = static_cast<std::uint32_t>(index >> (32 * half));
-        start[14 + half] = static_cast<std::uint32_t>(stream >> (32 * half));
-      }
+      std::uint32_t start[16];
+      lay_out(key, stream, index, start);
       for (int i = 0; i < 16; ++i) words[i] = start[i];
       for (int round = 0; round < 20; round += 2) {
         quarter_round(words[0], words[4], words[8], words[12]);
@@ -55,16 +52,35 @@ class ChaCha20 {
 
   [[nodiscard]] Ref ref() const { return std::bit_cast<Ref>(key_.bytes); }
 
-  /// The same words as `Ref::block`, from libsodium's vector code.
+  /// The same words as `Ref::block`, from vector code: ours for AVX2, and otherwise libsodium's.
   void fill(std::uint64_t stream, std::uint64_t block, std::span<std::uint32_t> words) const {
-    std::fill(words.begin(), words.end(), 0);
-    auto* const bytes = reinterpret_cast<unsigned char*>(words.data());
-    crypto_stream_chacha20_xor_ic(bytes, bytes, words.size_bytes(),
-                                  reinterpret_cast<const unsigned char*>(&stream), block,
+    const Ref mine = ref();
+    const std::size_t done = detail::avx2::fill_blocks(
+        [&](std::size_t n, std::uint32_t(&start)[16]) {
+          lay_out(mine.key, stream, block + n, start);
+        },
+        words);
+    const std::span rest = words.subspan(16 * done);
+    if (rest.empty()) return;
+    std::fill(rest.begin(), rest.end(), 0);
+    auto* const bytes = reinterpret_cast<unsigned char*>(rest.data());
+    crypto_stream_chacha20_xor_ic(bytes, bytes, rest.size_bytes(),
+                                  reinterpret_cast<const unsigned char*>(&stream), block + done,
                                   key_.bytes.data());
   }
 
  private:
+  LAKKOS_DETAIL_PORTABLE static void lay_out(const std::uint32_t (&key)[8], std::uint64_t stream,
+                                             std::uint64_t block, std::uint32_t (&start)[16]) {
+    const std::uint32_t constants[4] = {0x61707865, 0x3320646e, 0x79622d32, 0x6b206574};
+    for (int i = 0; i < 4; ++i) start[i] = constants[i];
+    for (int i = 0; i < 8; ++i) start[4 + i] = key[i];
+    for (int half = 0; half < 2; ++half) {
+      start[12 + half] = static_cast<std::uint32_t>(block >> (32 * half));
+      start[14 + half] = static_cast<std::uint32_t>(stream >> (32 * half));
+    }
+  }
+
   LAKKOS_DETAIL_PORTABLE static void mix(std::uint32_t& sum, std::uint32_t term,
                                          std::uint32_t& target, int bits) {
     sum += term;

@@ -13,7 +13,7 @@ static int sum_floats(float* values, int count, int blocking) {
 }
 
 void scenario_sums(void) {
-  enum { pieces = 2 * 65536 + 17 };
+  enum { pieces = 2 * 262144 + 17 };
   static float floats[pieces];
   static double doubles[pieces];
   check_private(WORLD);
