@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <string>
 #include <utility>
 
 namespace lakkos::privacy {
@@ -66,6 +67,10 @@ class Budget {
 };
 
 namespace detail {
+
+inline std::filesystem::path file_of_rank(std::filesystem::path path, int rank) {
+  return path.concat(".").concat(std::to_string(rank));
+}
 
 /// Charges a budget for one kind of release, which is checked and priced once.
 ///

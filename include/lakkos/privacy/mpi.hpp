@@ -54,11 +54,11 @@ inline void clear_mpi_privacy_at_the_end() {
 
 /// Opens `path.r` on rank r. Collective: if one rank cannot, it throws what `Budget::open` does,
 /// and the others throw `InputError`.
-[[nodiscard]] inline Budget open_budget(MPI_Comm comm, std::filesystem::path path) {
+[[nodiscard]] inline Budget open_budget(MPI_Comm comm, const std::filesystem::path& path) {
   const detail::MpiLink link(comm);
   std::optional<Budget> budget;
   link.together<InputError>(
-      [&] { budget = Budget::open(path.concat(".").concat(std::to_string(link.rank()))); });
+      [&] { budget = Budget::open(detail::file_of_rank(path, link.rank())); });
   return *budget;
 }
 

@@ -4,8 +4,8 @@
 #include <lakkos/core/detail/memory.hpp>
 #include <lakkos/core/detail/require.hpp>
 #include <lakkos/privacy/chacha20.hpp>
-#include <lakkos/privacy/detail/kokkos_backend.hpp>
 #include <lakkos/privacy/detail/reservoir.hpp>
+#include <lakkos/privacy/detail/turns.hpp>
 #include <lakkos/privacy/detail/wire_kernels.hpp>
 #include <lakkos/privacy/generator.hpp>
 #include <lakkos/privacy/pool_options.hpp>

@@ -9,19 +9,11 @@
 
 #include <filesystem>
 #include <optional>
-#include <string>
 #include <system_error>
 
 // Each rank keeps its own budget, so that none has to trust another's books. Rank r's file is the
 // path followed by ".r". Both calls are collective: if one rank fails, all throw.
 namespace lakkos::privacy {
-namespace detail {
-
-inline std::filesystem::path file_of_rank(std::filesystem::path path, int rank) {
-  return path.concat(".").concat(std::to_string(rank));
-}
-
-}  // namespace detail
 
 /// Makes every rank's file, or none. The ranks' terms must be the same.
 template <ExecutionSpace Exec, collective::Communicator Comm>

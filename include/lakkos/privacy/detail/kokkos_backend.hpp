@@ -3,12 +3,9 @@
 #include <lakkos/core/concepts.hpp>
 #include <lakkos/core/detail/host_tasks.hpp>
 #include <lakkos/core/detail/memory.hpp>
-#include <lakkos/core/detail/require.hpp>
 #include <lakkos/privacy/detail/fork.hpp>
 #include <lakkos/privacy/detail/loops.hpp>
 #include <lakkos/privacy/detail/portable.hpp>
-#include <lakkos/privacy/detail/reservoir.hpp>
-#include <lakkos/privacy/pool_options.hpp>
 
 #include <sodium.h>
 
@@ -16,7 +13,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <numeric>
-#include <optional>
 #include <type_traits>
 #include <vector>
 
@@ -174,65 +170,5 @@ template <ExecutionSpace Exec, MemorySpace Space>
 using Kernels =
     std::conditional_t<runs_tiles<Exec>, HostKernels<typename Exec::execution_space, Space>,
                        DeviceKernels<typename Exec::execution_space, Space>>;
-
-/// A replayed graph would repeat its noise, or find it wiped, and would not be charged.
-template <ExecutionSpace Exec>
-void refuse_capture([[maybe_unused]] const Exec& exec) {
-  bool captured = false;  // NOLINT(misc-const-correctness): only GPUs set it
-#if defined(KOKKOS_ENABLE_CUDA)
-  if constexpr (std::is_base_of_v<Kokkos::Cuda, Exec>) {
-    cudaStreamCaptureStatus status{};
-    captured = cudaStreamIsCapturing(exec.cuda_stream(), &status) != cudaSuccess ||
-               status != cudaStreamCaptureStatusNone;
-  }
-#elif defined(KOKKOS_ENABLE_HIP)
-  if constexpr (std::is_base_of_v<Kokkos::HIP, Exec>) {
-    hipStreamCaptureStatus status{};
-    captured = hipStreamIsCapturing(exec.hip_stream(), &status) != hipSuccess ||
-               status != hipStreamCaptureStatusNone;
-  }
-#endif
-  lakkos::detail::require(!captured,
-                          "noise cannot be captured in a graph: a replay would repeat it");
-}
-
-/// Refuses a background thread at the outset if a device could come to use the memory.
-template <MemorySpace Space>
-const PoolOptions& checked_for(const PoolOptions& options) {
-  using Native = Kokkos::DefaultExecutionSpace;
-  constexpr bool on_device =
-      !HostExecutionSpace<Native> && lakkos::detail::can_access<Native, Space>;
-  lakkos::detail::require(!on_device || !options.background, no_thread_for_devices);
-  return options;
-}
-
-/// Lets instances take turns with memory in `Space`. On a device, a new one waits for the last.
-template <MemorySpace Space>
-class Turns {
- public:
-  template <ExecutionSpace Exec>
-  Kernels<Exec, Space> take(const Exec& exec) {
-    static_assert(lakkos::detail::can_access<Exec, Space>,
-                  "the execution space cannot reach this object's memory space");
-    refuse_capture(exec);
-    if constexpr (HostExecutionSpace<Exec>) {
-      if constexpr (!HostExecutionSpace<Native>) wait();
-      exec.fence("lakkos::turn");  // short enough for a string to hold without the heap
-    } else {
-      if (last_ && *last_ != exec) wait();
-      last_ = lakkos::detail::instance(exec);
-    }
-    return Kernels<Exec, Space>(exec);
-  }
-
- private:
-  using Native = Kokkos::DefaultExecutionSpace;
-
-  void wait() const {
-    if (last_) last_->fence("lakkos::turn");
-  }
-
-  std::optional<Native> last_;
-};
 
 }  // namespace lakkos::privacy::detail

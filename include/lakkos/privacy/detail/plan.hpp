@@ -10,6 +10,7 @@
 #include <lakkos/privacy/detail/kokkos_backend.hpp>
 #include <lakkos/privacy/detail/refusal.hpp>
 #include <lakkos/privacy/detail/settle.hpp>
+#include <lakkos/privacy/detail/turns.hpp>
 #include <lakkos/privacy/request.hpp>
 #include <lakkos/privacy/views.hpp>
 
