@@ -52,7 +52,8 @@ bool caps_cover_and_rectangles_fit(const Table& table) {
   for (int bucket = Table::first_bucket; bucket < -Table::first_bucket; ++bucket) {
     const bool has_rectangle = bucket >= -Table::reach && bucket < Table::reach;
     const long double base = has_rectangle ? table.areas[Table::centre + bucket] : 0;
-    const long double top = base + table.areas[(bucket - Table::first_bucket) / 128] / 128.0L;
+    const int cap = (bucket - Table::first_bucket) / 128;
+    const long double top = base + table.areas[cap] / 128.0L;
     for (const int end : {0, 1}) {
       const long double curve = curve_at(table, std::ldexp(bucket + end, table.shift) - end);
       if (curve < base || curve >= top) return false;

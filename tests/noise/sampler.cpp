@@ -33,7 +33,7 @@ double misfit(double drawn_scale, double scale, std::size_t millions) {
     sampler.fill(values);
     for (const Int value : values) {
       ++counts.at(half + static_cast<std::int64_t>(std::floor(static_cast<double>(value) / width)));
-      ++low_bits[value & 63];
+      ++low_bits[static_cast<std::size_t>(value) % 64];
     }
   }
 

@@ -104,6 +104,7 @@ void vote(const Exec& exec, const Comm& comm, const Same& same, const std::excep
   comm.all_reduce(exec, host_view(ballot.words.data(), ballot.words.size()), Reduction::min);
   exec.fence("lakkos::collective::agree");
   if (ballot.first_to_fail() == comm.size()) {
+    if (error) std::rethrow_exception(error);  // whatever came back, this rank cannot go on
     ballot.require_unanimous(same);
     return;
   }
