@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <limits>
 #include <random>
-#include <utility>
 #include <vector>
 
 #include "support/statistics.hpp"
@@ -54,24 +53,24 @@ void check_sum(Ranks& ranks, const Threat& threat, const SumCase& with) {
       sum.start(exec, values, other).wait();
       sum.start(exec, values).wait();
     }
-    return std::pair(to_vector(other), to_vector(values));
+    return std::vector{to_vector(other), to_vector(values)};
   };
   const auto noise = sum_twice(std::vector<T>(with.size));
   const auto total = sum_twice(values_of_rank<T>(ranks.rank, with.size));
   CHECK(grid.bits == (with.noise_multiplier > 1e4 ? 64 : 32));
 
-  for (const auto& [got, added] :
-       {std::pair(total.first, noise.first), std::pair(total.second, noise.second)}) {
+  for (int call = 0; call < 2; ++call) {
+    const std::vector<T>& added = noise[call];
     std::vector<double> expected(added.begin(), added.end());
     for (int rank = 0; rank < ranks.size; ++rank) {
       add_clipped(expected, values_of_rank<T>(rank, with.size), 2);
     }
     const double rounding =
         20 * grid.sum_deviation * std::numeric_limits<T>::epsilon() + 8e-6 * ranks.size;
-    CHECK(greatest_gap(got, expected) <= ranks.size * grid.step + rounding);
+    CHECK(greatest_gap(total[call], expected) <= ranks.size * grid.step + rounding);
     if (with.size > 0) CHECK(std::abs(variance_score(added, grid.sum_deviation)) < 5);
   }
-  if (with.size > 1) CHECK(std::abs(correlation_score(noise.first, noise.second)) < 5);
+  if (with.size > 1) CHECK(std::abs(correlation_score(noise[0], noise[1])) < 5);
 }
 
 TEMPLATE_TEST_CASE("a sum is the clipped values plus noise of the stated size", "", Native,

@@ -55,9 +55,8 @@ TEMPLATE_TEST_CASE("a reducer clips each unit, sums, and adds noise once", "", N
   for (const auto& record : records) flat.insert(flat.end(), record.begin(), record.end());
   const Rows<TestType> rows{to_view<TestType>(flat)};
 
-  for (const auto& [unit, bound] :
-       {std::pair(Unit::record, 1'000LL), std::pair(Unit::record, 1LL << 31),
-        std::pair(Unit::rank, 1LL)}) {
+  for (const std::int64_t bound : {1'000LL, 1LL << 31, 1LL}) {
+    const Unit unit = bound > 1 ? Unit::record : Unit::rank;
     CAPTURE(unit, bound);
     privacy::Calibration grid;
     const auto total_of = [&](std::int64_t count) {

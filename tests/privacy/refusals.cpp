@@ -161,7 +161,7 @@ TEST_CASE("a plan refuses in a forked child") {
 }
 
 TEST_CASE("the ranks' budgets are made and opened together") {
-  Ranks ranks;
+  const Ranks ranks;
   const Native exec;
   const auto path = ranks.folder / "run";
   const privacy::Terms terms{.epsilon = 2, .delta = 1e-6, .steps = 9};

@@ -14,6 +14,7 @@
 #include <cstddef>
 #include <numeric>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace lakkos::privacy::detail {
@@ -116,7 +117,7 @@ class DeviceKernels {
  public:
   using Range = Comb;
 
-  explicit DeviceKernels(const Exec& exec) : exec_(exec) {}
+  explicit DeviceKernels(Exec exec) : exec_(std::move(exec)) {}
 
   template <class T>
   Secret<T> allocate(const char* label, std::size_t count) const {

@@ -37,7 +37,7 @@ void refuse_capture([[maybe_unused]] const Exec& exec) {
 
 /// Refuses a background thread at the outset if a device could come to use the memory.
 template <MemorySpace Space>
-const PoolOptions& checked_for(const PoolOptions& options) {
+PoolOptions checked_for(const PoolOptions& options) {
   using Native = Kokkos::DefaultExecutionSpace;
   constexpr bool on_device =
       !HostExecutionSpace<Native> && lakkos::detail::can_access<Native, Space>;
