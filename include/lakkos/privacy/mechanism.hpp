@@ -51,8 +51,9 @@ inline void check(const Mechanism& mechanism, const Threat& threat, int ranks) {
           "the noise multiplier is ", mechanism.noise_multiplier,
           ", not a finite number above 0. Only a budget with steps supplies its own");
   require(mechanism.max_records >= 1, "max_records is ", mechanism.max_records, ", not 1 or more");
-  require(threat.colluders() >= 0 && threat.colluders() < ranks, "there are ", threat.colluders(),
-          " colluders among ", ranks, " ranks, not 0 to ", ranks - 1);
+  require(threat.colluders() >= 0, "there are ", threat.colluders(), " colluders, not 0 or more");
+  require(threat.colluders() < ranks, "there are ", threat.colluders(), " colluders among ", ranks,
+          " ranks, which leaves no honest rank to add noise");
 }
 
 }  // namespace detail
