@@ -42,7 +42,7 @@ set_target_properties(
              UNITY_BUILD_BATCH_SIZE 0)
 
 file(RELATIVE_PATH library_folder "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
-add_executable(private_mpi main.cpp)
+add_executable(private_mpi main.cpp run.cpp)
 target_link_libraries(private_mpi PRIVATE lakkos::privacy_host CLI11::CLI11)
 target_compile_definitions(private_mpi PRIVATE LIBRARY_NAME="libprivate_mpi.so"
                                                LIBRARY_FOLDER="${library_folder}")

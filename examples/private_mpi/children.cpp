@@ -22,6 +22,7 @@ namespace {
 /// After MPI's `call` has returned `code`.
 int inherit(int code, const char* call, MPI_Comm parent, MPI_Comm* child) {
   if (code != MPI_SUCCESS || *child == MPI_COMM_NULL) return code;
+  PrivateComm::reuse(*child);
   const PrivateComm* const privacy = PrivateComm::of(parent);
   if (privacy == nullptr) return code;
   try {
@@ -46,7 +47,9 @@ int with_info(int code, const MPI_Comm* child, MPI_Info info) {
 /// After MPI's `call` has returned `code`. It replaces the request by one that also covers ours.
 int inherit_later(int code, const char* call, MPI_Comm parent, const MPI_Comm* child,
                   MPI_Request* request) {
-  PrivateComm* const privacy = code == MPI_SUCCESS ? PrivateComm::of(parent) : nullptr;
+  if (code != MPI_SUCCESS) return code;
+  PrivateComm::reuse(*child);
+  PrivateComm* const privacy = PrivateComm::of(parent);
   if (privacy == nullptr) return code;
   try {
     std::array<MPI_Request, 3> requests{MPI_REQUEST_NULL, MPI_REQUEST_NULL, *request};
@@ -62,15 +65,19 @@ int inherit_later(int code, const char* call, MPI_Comm parent, const MPI_Comm* c
   }
 }
 
-// Not in the attribute's callback: MPICH may run that later, from inside one of our own tests.
-void before_freeing(const MPI_Comm* comm) {
-  PrivateComm* const privacy = comm != nullptr ? PrivateComm::of(*comm) : nullptr;
-  if (privacy == nullptr || *comm == MPI_COMM_WORLD || *comm == MPI_COMM_SELF) return;
+int free_by(int (*real)(MPI_Comm*), MPI_Comm* comm) {
+  if (comm == nullptr || *comm == MPI_COMM_WORLD || *comm == MPI_COMM_SELF) return real(comm);
+  const auto privacy = PrivateComm::hold(*comm);
+  if (!privacy) return real(comm);
   try {
+    // Not in the attribute's callback: MPICH may run that later, from inside one of our own tests.
     privacy->close();
   } catch (const std::exception& error) {
     abort_job(error.what());
   }
+  const int code = real(comm);
+  if (code == MPI_SUCCESS) privacy->release();
+  return code;
 }
 
 }  // namespace
@@ -94,6 +101,7 @@ CHILD(MPI_Comm_split, 4)
 CHILD(MPI_Cart_create, 6)
 CHILD(MPI_Cart_sub, 3)
 CHILD(MPI_Graph_create, 6)
+CHILD(MPI_Intercomm_merge, 3)
 CHILD_WITH_INFO(MPI_Comm_dup_with_info, 3, 2)
 CHILD_WITH_INFO(MPI_Comm_split_type, 5, 4)
 CHILD_WITH_INFO(MPI_Dist_graph_create, 9, 7)
@@ -113,17 +121,19 @@ INTERCEPT(MPI_Comm_idup, PARAMETERS_3(MPI_Comm_idup)) {
   return private_mpi::inherit_later(REAL(MPI_Comm_idup)(ARGUMENTS_3), "MPI_Comm_idup", ARGUMENTS_3);
 }
 
-INTERCEPT(MPI_Comm_free, MPI_Comm* comm) {
-  private_mpi::before_freeing(comm);
-  return REAL(MPI_Comm_free)(comm);
-}
+INTERCEPT(MPI_Comm_free, MPI_Comm* comm) { return private_mpi::free_by(REAL(MPI_Comm_free), comm); }
 
 INTERCEPT(MPI_Comm_disconnect, MPI_Comm* comm) {
-  private_mpi::before_freeing(comm);
-  return REAL(MPI_Comm_disconnect)(comm);
+  return private_mpi::free_by(REAL(MPI_Comm_disconnect), comm);
 }
 
 #if MPI_VERSION >= 4
+INTERCEPT(MPI_Comm_create_from_group, PARAMETERS_5(MPI_Comm_create_from_group)) {
+  const int code = REAL(MPI_Comm_create_from_group)(ARGUMENTS_5);
+  if (code == MPI_SUCCESS) private_mpi::PrivateComm::reuse(*a5);
+  return code;
+}
+
 INTERCEPT(MPI_Comm_idup_with_info, PARAMETERS_4(MPI_Comm_idup_with_info)) {
   try {
     const auto asked = private_mpi::asked_by(a2, a1);

@@ -95,7 +95,13 @@ GUARD(windows, MPI_Win_create_dynamic, 3, 2, true)
 
 GUARD(files, MPI_File_open, 5, 1, false)
 
-GUARD(joins, MPI_Intercomm_create, 6, 1, false)
+INTERCEPT(MPI_Intercomm_create, PARAMETERS_6(MPI_Intercomm_create)) {
+  const int code = admit(a1, private_mpi::Traffic::joins, "MPI_Intercomm_create", false);
+  if (code != MPI_SUCCESS) return code;
+  private_mpi::abort_if_peer_is_private(a1, a2, a3);
+  return REAL(MPI_Intercomm_create)(ARGUMENTS_6);
+}
+
 GUARD(joins, MPI_Comm_spawn, 8, 6, false)
 GUARD(joins, MPI_Comm_spawn_multiple, 9, 7, false)
 GUARD(joins, MPI_Comm_accept, 5, 4, false)

@@ -1,5 +1,6 @@
 #include "lane.hpp"
 
+#include <lakkos/core/detail/require.hpp>
 #include <lakkos/privacy/detail/loops.hpp>
 #include <lakkos/privacy/detail/wire_kernels.hpp>
 
@@ -7,6 +8,8 @@
 #include <cstdint>
 #include <exception>
 #include <utility>
+
+#include "process.hpp"
 
 namespace private_mpi {
 namespace {
@@ -58,7 +61,14 @@ Lane::Lane(const MpiLink& link, MpiSums sums) : link_(link), sums_(std::move(sum
 
 Lane::Lane(Lane& parent, MPI_Comm duplicate, std::span<MPI_Request, 2> requests)
     : link_(parent.link_.on(duplicate)), sums_(parent.sums_.branch()) {
-  parent.land_all();
+  using lakkos::detail::require;
+  const double patience = process().environment.patience_seconds;
+  require(parent.broken_ || parent.carriers_[0] != MPI_COMM_NULL,
+          "MPI_Comm_idup of a communicator that is being freed");
+  require(parent.land_all(patience),
+          "MPI_Comm_idup waits for earlier MPI_Iallreduce calls, which the other ranks did not "
+          "start within ",
+          patience, " s (LAKKOS_PRIVATE_PATIENCE)");
   broken_ = parent.broken_;
   for (std::size_t i = 0; i < carriers_.size() && !broken_; ++i) {
     require_mpi_success(
@@ -145,9 +155,11 @@ bool Lane::test(const Flight& flight) {
   return flight.landed;
 }
 
-void Lane::land_all() {
+bool Lane::land_all(double seconds) {
   const std::scoped_lock lock(mutex_);
-  while (!flights_.empty()) advance();
+  const double deadline = MPI_Wtime() + seconds;
+  while (!flights_.empty() && MPI_Wtime() < deadline) advance();
+  return flights_.empty();
 }
 
 void Lane::close() {

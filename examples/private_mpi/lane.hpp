@@ -14,6 +14,7 @@
 #include <array>
 #include <cstddef>
 #include <deque>
+#include <limits>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -47,7 +48,8 @@ class Lane {
   Lane(const MpiLink& link, MpiSums sums);
 
   /// For a duplicate of the parent's communicator, once `requests` complete. It waits only for the
-  /// parent's flights.
+  /// parent's flights, which say whether the carriers are in step, and throws if they outlast the
+  /// patience.
   Lane(Lane& parent, MPI_Comm duplicate, std::span<MPI_Request, 2> requests);
 
   std::shared_ptr<const Flight> start(const MpiCall& call);
@@ -55,7 +57,8 @@ class Lane {
   /// Makes progress, and says whether `flight` has landed.
   bool test(const Flight& flight);
 
-  void land_all();
+  /// False if that takes longer than `seconds`.
+  bool land_all(double seconds = std::numeric_limits<double>::infinity());
 
   /// Collective, as the communicator is freed.
   void close();

@@ -14,6 +14,7 @@
 #include "beneath.hpp"
 #include "private_comm.hpp"
 #include "process.hpp"
+#include "receipt.hpp"
 #include "summary.hpp"
 #include "switches.hpp"
 
@@ -38,6 +39,8 @@ Pairs environment_variables() {
 }
 
 int end_mpi() {
+  PrivateComm::hold(MPI_COMM_SELF);
+  PrivateComm::hold(MPI_COMM_WORLD);
   const int code = REAL(MPI_Finalize)();
   phase = Phase::ended;
   PrivateComm::forget_all();
@@ -64,6 +67,7 @@ void read_settings() {
 
 int after_init(int code) {
   if (code != MPI_SUCCESS) return code;
+  send_receipts();
   Process& self = process();
   mpi_process = ::getpid();
   phase = Phase::running;

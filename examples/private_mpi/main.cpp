@@ -3,13 +3,9 @@
 #include <lakkos/core/detail/require.hpp>
 #include <lakkos/privacy/budget.hpp>
 
-#include <unistd.h>
-
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <cerrno>
 #include <cstdlib>
-#include <cstring>
 #include <exception>
 #include <filesystem>
 #include <iomanip>
@@ -17,6 +13,8 @@
 #include <sstream>
 #include <string>
 #include <string_view>
+
+#include "run.hpp"
 
 namespace {
 
@@ -79,33 +77,6 @@ void show(const std::string& path, int first, int ranks, bool json) {
   std::cout << out.str() << (json ? "]}\n" : "");
 }
 
-void prepend(const char* variable, std::string value) {
-  const char* const old = std::getenv(variable);
-  if (old != nullptr && *old != '\0') value.append(":").append(old);
-  ::setenv(variable, value.c_str(), 1);
-}
-
-/// The loader only warns of a library that it cannot find, and would run the program unprotected.
-[[noreturn]] void run(char** command) {
-  require(command[0] != nullptr, "run needs a program");
-  const fs::path here = fs::read_symlink("/proc/self/exe").parent_path();
-  fs::path library = here / LIBRARY_NAME;
-  if (!fs::exists(library)) library = (here / LIBRARY_FOLDER / LIBRARY_NAME).lexically_normal();
-  require(::access(library.c_str(), R_OK) == 0, "cannot read ", library.string());
-  require(library.string().find_first_of(":;$") == std::string::npos, "the loader cannot be given ",
-          library.string(), ", which holds one of : ; $");
-
-  // A blank separates the entries of LD_PRELOAD, but not those of the search path.
-  if (library.string().find(' ') != std::string::npos) {
-    prepend("LD_LIBRARY_PATH", library.parent_path());
-    library = LIBRARY_NAME;
-  }
-  prepend("LD_PRELOAD", library);
-  ::execvp(command[0], command);
-  throw lakkos::InputError(
-      lakkos::detail::message("cannot run ", command[0], ": ", std::strerror(errno)));
-}
-
 /// CLI11 would read a padded 010 as eight.
 std::string unpadded(std::string number) {
   while (number.size() > 1 && number.front() == '0') number.erase(0, 1);
@@ -160,7 +131,7 @@ int main(int argc, char** argv) try {
   if (argc > 1 && std::string_view(argv[1]) == "run") {
     const std::string_view next = argc > 2 ? argv[2] : "";
     if (next == "--help" || next == "-h") return manage_budgets(1, argv);
-    run(argv + (next == "--" ? 3 : 2));
+    return private_mpi::run(argv + (next == "--" ? 3 : 2));
   }
   return manage_budgets(argc, argv);
 } catch (const std::exception& error) {

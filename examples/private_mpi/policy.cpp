@@ -72,6 +72,15 @@ int admit(MPI_Comm comm, Traffic traffic, const char* call, bool lasting) {
   }
 }
 
+void abort_if_peer_is_private(MPI_Comm local, int leader, MPI_Comm peer) {
+  int rank = 0;
+  if (local == MPI_COMM_NULL || MPI_Comm_rank(local, &rank) != MPI_SUCCESS) return;
+  if (rank != leader || PrivateComm::of(peer) == nullptr) return;
+  abort_job(
+      "MPI_Intercomm_create has a private peer_comm, and an intercommunicator cannot inherit "
+      "privacy");
+}
+
 void require_no_way_round(MPI_Comm comm) {
   if (const std::string* const call = lasting_calls().find(comm)) {
     throw lakkos::InvalidArgument(*call + " was called on it before; make a duplicate private");

@@ -6,7 +6,10 @@
 #include <lakkos/privacy/threat.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <exception>
+#include <map>
+#include <mutex>
 #include <utility>
 
 #include "requests.hpp"
@@ -19,6 +22,25 @@ namespace privacy = lakkos::privacy;
 privacy::detail::MpiAttribute<PrivateComm>& privacy_attribute() {
   static auto& attribute = *new privacy::detail::MpiAttribute<PrivateComm>;
   return attribute;
+}
+
+struct Held {
+  std::mutex mutex;
+  std::map<MPI_Comm, std::shared_ptr<PrivateComm>> by_handle;
+  std::atomic<bool> any = false;  // spares the lock when there is none
+
+  template <class Predicate>
+  void drop_if(const Predicate& predicate) {
+    if (!any) return;
+    const std::scoped_lock lock(mutex);
+    std::erase_if(by_handle, predicate);
+    any = !by_handle.empty();
+  }
+};
+
+Held& held() {
+  static auto& all = *new Held;
+  return all;
 }
 
 privacy::Threat threat_of(const Settings& settings) {
@@ -54,7 +76,33 @@ PrivateComm::PrivateComm(PrivateComm& parent, MPI_Comm duplicate,
       sums_(parent.sums_.branch()),
       lane_(parent.lane_, duplicate, requests) {}
 
-PrivateComm* PrivateComm::of(MPI_Comm comm) { return privacy_attribute().find(comm); }
+PrivateComm* PrivateComm::of(MPI_Comm comm) {
+  PrivateComm* const privacy = privacy_attribute().find(comm);
+  if (privacy != nullptr || !held().any) return privacy;
+
+  // The calls that make an intercommunicator do not say when they reuse a handle.
+  if (comm == MPI_COMM_NULL || is_intercommunicator(comm)) return nullptr;
+  const std::scoped_lock lock(held().mutex);
+  const auto found = held().by_handle.find(comm);
+  return found != held().by_handle.end() ? found->second.get() : nullptr;
+}
+
+std::shared_ptr<PrivateComm> PrivateComm::hold(MPI_Comm comm) {
+  PrivateComm* const privacy = of(comm);
+  if (privacy == nullptr) return nullptr;
+  const std::scoped_lock lock(held().mutex);
+  held().any = true;
+  return held().by_handle[comm] = privacy->shared_from_this();
+}
+
+void PrivateComm::release() {
+  if (privacy_attribute().owns(this)) return;
+  held().drop_if([this](const auto& entry) { return entry.second.get() == this; });
+}
+
+void PrivateComm::reuse(MPI_Comm comm) {
+  held().drop_if([comm](const auto& entry) { return entry.first == comm; });
+}
 
 void PrivateComm::attach(const std::shared_ptr<PrivateComm>& privacy) {
   privacy_attribute().set(privacy->comm(), privacy);
@@ -64,10 +112,13 @@ void PrivateComm::land_all() {
   for (const auto& privacy : privacy_attribute().all()) privacy->lane_.land_all();
 }
 
-void PrivateComm::forget_all() { privacy_attribute().clear(); }
+void PrivateComm::forget_all() {
+  privacy_attribute().clear();
+  held().drop_if([](const auto& /*entry*/) { return true; });
+}
 
 void PrivateComm::close() {
-  lane_.close();
+  if (!freed_) lane_.close();
   freed_ = true;
 }
 
@@ -103,6 +154,7 @@ int PrivateComm::all_reduce(const MpiCall& call) {
 int PrivateComm::start_all_reduce(const MpiCall& call, MPI_Request* request) {
   try {
     *request = MPI_REQUEST_NULL;
+    if (freed_) throw MpiFailure(MPI_ERR_COMM, "the communicator is being freed");
     const auto flight = lane_.start(call);
     if (flight->refusal) throw MpiFailure(*flight->refusal);
     if (flight->sum) count_sent(*flight->sum);

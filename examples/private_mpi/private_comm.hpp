@@ -32,6 +32,17 @@ class PrivateComm : public std::enable_shared_from_this<PrivateComm> {
   /// Makes its communicator private, until that is freed.
   static void attach(const std::shared_ptr<PrivateComm>& privacy);
 
+  /// Keeps `comm` private while it is freed. MPI deletes our attribute among the program's, whose
+  /// callbacks may still use it. Null unless it is private.
+  static std::shared_ptr<PrivateComm> hold(MPI_Comm comm);
+
+  /// Once its communicator is freed. If MPI has put the callbacks off, the hold lasts until
+  /// `reuse`.
+  void release();
+
+  /// Says that `comm` is a new communicator, whose handle may once have been a private one's.
+  static void reuse(MPI_Comm comm);
+
   /// Before and after MPI's own `MPI_Finalize`.
   static void land_all();
   static void forget_all();

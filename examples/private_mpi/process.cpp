@@ -50,13 +50,13 @@ int refuse(MPI_Comm comm, std::string_view call, const MpiFailure& failure) {
   return lakkos::privacy::detail::raise_on(comm, named);
 }
 
-void meet(MPI_Comm comm, std::string_view what_they_missed) {
+void meet(MPI_Comm comm, std::string_view what_they_missed, bool asking) {
   const double patience = process().environment.patience_seconds;
   const double deadline = MPI_Wtime() + patience;
   MPI_Request barrier = MPI_REQUEST_NULL;
   require_mpi_success(MPI_Ibarrier(comm, &barrier));
   while (!all_complete({&barrier, 1})) {
-    if (MPI_Wtime() < deadline) continue;
+    if (!asking || MPI_Wtime() < deadline) continue;
     abort_job(message("only some ranks ", what_they_missed, ": the others did not within ",
                       patience, " s (LAKKOS_PRIVATE_PATIENCE)"));
   }

@@ -64,7 +64,8 @@ void say(std::string_view line);
 /// Counts and prints the failure of `call`, and gives it to the error handler of `comm`.
 int refuse(MPI_Comm comm, std::string_view call, const MpiFailure& failure);
 
-/// Waits for all ranks of `comm` to get here. If they outlast the patience, ends the job.
-void meet(MPI_Comm comm, std::string_view what_they_missed);
+/// Waits for all ranks of `comm` to get here. If they outlast the patience, a rank that is `asking`
+/// for privacy ends the job.
+void meet(MPI_Comm comm, std::string_view what_they_missed, bool asking = true);
 
 }  // namespace private_mpi

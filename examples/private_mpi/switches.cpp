@@ -47,6 +47,15 @@ void or_abort(MPI_Comm comm, const Work& work) {
   }
 }
 
+/// A key that is misspelt or wrong counts, and `apply_info` reports it.
+bool asks_for_privacy(MPI_Info info, MPI_Comm comm) {
+  try {
+    return asked_by(info, comm).has_value();
+  } catch (const std::exception&) {
+    return true;
+  }
+}
+
 void apply_name(MPI_Comm comm, const std::string& name) {
   const Environment& environment = process().environment;
   const auto listed = std::ranges::find(environment.names, folded(name));
@@ -115,7 +124,7 @@ INTERCEPT(MPI_Comm_set_info, MPI_Comm comm, MPI_Info info) {
   const int code = REAL(MPI_Comm_set_info)(comm, info);
   if (code != MPI_SUCCESS) return code;
   // MPI calls this collective, but lets a program get away with calling it on some ranks.
-  private_mpi::meet(comm, "called MPI_Comm_set_info");
+  private_mpi::meet(comm, "called MPI_Comm_set_info", private_mpi::asks_for_privacy(info, comm));
   private_mpi::apply_info(comm, info);
   return code;
 }

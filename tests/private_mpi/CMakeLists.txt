@@ -52,7 +52,12 @@ function(has_mpi4py result python)
     set(${result} FALSE PARENT_SCOPE)
   endif()
 endfunction()
-find_program(LAKKOS_MPI4PY_PYTHON python3 HINTS /usr/bin VALIDATOR has_mpi4py)
+
+# Debian's mpi4py is built for its Open MPI. With another MPI, set LAKKOS_MPI4PY_PYTHON to suit it.
+file(REAL_PATH "${MPI_CXX_COMPILER}" wrapper)
+if(wrapper STREQUAL "/usr/bin/opal_wrapper")
+  find_program(LAKKOS_MPI4PY_PYTHON python3 HINTS /usr/bin VALIDATOR has_mpi4py)
+endif()
 
 if(LAKKOS_MPICC)
   add_wrapped_program(c "${LAKKOS_MPICC}" SOURCES main.c sums.c communicators.c FLAGS -O1 -lm)
@@ -83,5 +88,5 @@ if(LAKKOS_MPI4PY_PYTHON)
   add_preload_test(python "mpi4py is protected, and its pickles refused"
                    "python=${LAKKOS_MPI4PY_PYTHON}")
 else()
-  message(STATUS "lakkos: found no mpi4py, so private_mpi is not tried on Python")
+  message(STATUS "lakkos: found no mpi4py for this MPI, so private_mpi is not tried on Python")
 endif()

@@ -241,3 +241,21 @@ TEST_CASE("one missing budget makes every rank refuse") {
   if (job.last()) std::filesystem::remove_all(job.folder);
   CHECK_THAT(job.refusal(MPI_ERR_OTHER, 3), ContainsSubstring("budget"));
 }
+
+TEST_CASE("the wire cannot override what a rank knows") {
+  privacy::detail::MpiHeader header;
+  privacy::detail::MpiHeader forged;
+  header.describe(10, 4);
+  SECTION("its width") { forged.describe(10, 8); }
+  SECTION("its count") { forged.describe(20, 4); }
+  std::copy_n(forged.data(), privacy::detail::MpiHeader::size, header.data());
+  CHECK(header.value_bytes() == 4);
+  CHECK_FALSE(header.alike());
+  CHECK(header.failure().has_value());
+
+  const auto nobody_threw = [](const void*, void* first, int, MPI_Datatype, MPI_Op, MPI_Comm comm) {
+    return MPI_Comm_size(comm, static_cast<int*>(first));
+  };
+  const privacy::detail::MpiLink link(MPI_COMM_SELF, {.allreduce = nobody_threw});
+  CHECK_THROWS_AS(link.together([] { throw lakkos::InputError("mine"); }), lakkos::InputError);
+}

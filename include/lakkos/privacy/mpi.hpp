@@ -82,7 +82,10 @@ void make_private(MPI_Comm comm, const Threat& threat, Budget budget, const Mech
 
 /// `MPI_Allreduce`, with each rank's values clipped as one, noise added, and the budget charged.
 ///
-/// It takes `MPI_SUM` of floats or doubles in host memory, on a communicator from `make_private`.
+/// Both buffers must be in host memory, which is not checked. The unit is the rank, and a rank's
+/// epsilon is not a record's: see docs/privacy.md#the-guarantee.
+///
+/// It takes `MPI_SUM` of floats or doubles, on a communicator from `make_private`.
 /// Anything else is an error, as are a spent budget and ranks that disagree. Then every rank calls
 /// the communicator's error handler, with a code whose `MPI_Error_string` names the cause, and
 /// leaves `recvbuf` as it was. The first call of each size allocates.

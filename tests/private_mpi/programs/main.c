@@ -1,5 +1,7 @@
 /* An MPI program that runs the scenarios which its arguments name. */
 
+#include <unistd.h>
+
 #include "check.h"
 
 int rank;
@@ -127,6 +129,58 @@ static void scenario_window_first(void) {
   MPI_Comm_set_info(comm, info_with("lakkos_private"));
 }
 
+static int callbacks;
+
+static int sum_while_freed(MPI_Comm comm, int key, void* value, void* state) {
+  static double zeros[many], sums[many];
+  MPI_Request request;
+  CHECK(MPI_Allreduce(zeros, sums, many, MPI_DOUBLE, MPI_SUM, comm) == MPI_SUCCESS);
+  CHECK(is_noise(sums, many, variance_on(comm)));
+  REFUSED("being freed", MPI_Iallreduce(zeros, sums, 1, MPI_DOUBLE, MPI_SUM, comm, &request));
+  REFUSED("only MPI_Allreduce", MPI_Reduce(zeros, sums, 1, MPI_DOUBLE, MPI_SUM, 0, comm));
+  ++callbacks;
+  return MPI_SUCCESS;
+}
+
+/* The attribute is older than the library's, on the parent and on its children. */
+static void scenario_callbacks(void) {
+  MPI_Comm comm = duplicate(), child;
+  int key = 0;
+  MPI_Comm_create_keyval(MPI_COMM_DUP_FN, sum_while_freed, &key, NULL);
+  MPI_Comm_set_attr(comm, key, NULL);
+  MPI_Comm_set_name(comm, "gradients");
+  MPI_Comm_dup(comm, &child);
+  MPI_Comm_free(&child);
+  MPI_Comm_dup(comm, &child);
+  MPI_Comm_disconnect(&child);
+  MPI_Comm_free(&comm);
+  CHECK(callbacks == 3);
+  for (int i = 0; i < 9; ++i) check_plain(duplicate()); /* some have the old handles */
+}
+
+static void scenario_peer(void) {
+  MPI_Comm comm = duplicate(), joined;
+  MPI_Comm_set_name(comm, "gradients");
+  MPI_Intercomm_create(MPI_COMM_SELF, 0, comm, 1 - rank, 0, &joined);
+}
+
+static void scenario_early_idup(void) {
+  MPI_Comm comm = duplicate(), child;
+  MPI_Request requests[2];
+  double value = 0;
+  MPI_Comm_set_name(comm, "gradients");
+  if (rank == 0) {
+    MPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_SUM, comm, &requests[0]);
+    MPI_Comm_idup(comm, &child, &requests[1]);
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static void scenario_late_info(void) {
+  if (rank == 1) usleep((useconds_t)(1.2e6 * atof(getenv("LAKKOS_PRIVATE_PATIENCE"))));
+  MPI_Comm_set_info(MPI_COMM_WORLD, info_with("other"));
+}
+
 static void scenario_fatal(void) {
   int count = 1;
   MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
@@ -141,11 +195,12 @@ static void scenario_shell(void) { CHECK(system("/bin/true") == 0); }
 static const struct {
   const char* name;
   void (*run)(void);
-} scenarios[] = {{NAMED(sums)},         {NAMED(signal)},   {NAMED(requests)},  {NAMED(disagree)},
-                 {NAMED(spend)},        {NAMED(children)}, {NAMED(refusals)},  {NAMED(allowed)},
-                 {NAMED(named)},        {NAMED(marked)},   {NAMED(plain)},     {NAMED(world)},
-                 {NAMED(quit)},         {NAMED(typo)},     {NAMED(some_mark)}, {NAMED(some_name)},
-                 {NAMED(window_first)}, {NAMED(fatal)},    {NAMED(shell)},     {NULL, NULL}};
+} scenarios[] = {{NAMED(sums)},         {NAMED(signal)},     {NAMED(requests)},  {NAMED(disagree)},
+                 {NAMED(spend)},        {NAMED(children)},   {NAMED(refusals)},  {NAMED(allowed)},
+                 {NAMED(named)},        {NAMED(marked)},     {NAMED(plain)},     {NAMED(world)},
+                 {NAMED(quit)},         {NAMED(typo)},       {NAMED(some_mark)}, {NAMED(some_name)},
+                 {NAMED(window_first)}, {NAMED(fatal)},      {NAMED(shell)},     {NAMED(callbacks)},
+                 {NAMED(peer)},         {NAMED(early_idup)}, {NAMED(late_info)}, {NULL, NULL}};
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);

@@ -1,6 +1,17 @@
 fails("ended without MPI_Finalize" 2 "${c}" world quit)
 fails("never applied: the program did not call this MPI's MPI_Init" 1 true)
 
+# `run` notices a wrapper that drops the library, and passes on statuses and signals.
+launch(2 env LD_PRELOAD= "${c}" plain)
+expect("${status}" "^[1-9]")
+expect("${output}" "a wrapper may have replaced LD_PRELOAD")
+execute("${tool}" run sh -c "exit 7")
+expect("${status}" "^7$")
+execute("${tool}" run sh -c "trap 'exit 8' USR1 && kill -USR1 $PPID && while sleep 0.1\ndo :\ndone")
+expect("${status}" "^8$")
+execute("${tool}" run sh -c "kill -TERM $$")
+expect("${status}" "[Tt]erminated")
+
 execute("${mpiexec}" ${before} ${ranks_flag} 1 "${tool}" run "${c}" world :
         ${ranks_flag} 1 env LAKKOS_PRIVATE_CLIP=3 "${tool}" run "${c}" world)
 expect_failure("rank 1 has clip 3, but rank 0 has clip 2")

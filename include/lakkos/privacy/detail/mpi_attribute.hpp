@@ -55,6 +55,12 @@ class MpiAttribute {
     return values;
   }
 
+  /// False once MPI has deleted it.
+  [[nodiscard]] bool owns(const T* value) {
+    const std::scoped_lock lock(mutex_);
+    return owned_.contains(value);
+  }
+
   /// As MPI ends, which does not delete the attributes of communicators that were never freed.
   void clear() {
     key_ = MPI_KEYVAL_INVALID;

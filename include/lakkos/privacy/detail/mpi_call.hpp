@@ -77,6 +77,8 @@ class MpiHeader {
 
   /// Says what this rank will send.
   void describe(std::int64_t count, int value_bytes) {
+    count_ = count;
+    value_bytes_ = value_bytes;
     words_ = {count, -count, value_bytes, -value_bytes, words_.back()};
   }
 
@@ -90,30 +92,37 @@ class MpiHeader {
     words_.back() = (std::int64_t{1} << 40) - (std::int64_t{rank} << 8) - index;
   }
 
-  [[nodiscard]] int value_bytes() const { return static_cast<int>(words_[2]); }
+  /// This rank's own, whatever the wire says.
+  [[nodiscard]] int value_bytes() const { return value_bytes_; }
   [[nodiscard]] const std::optional<MpiFailure>& own_failure() const { return own_; }
 
   /// To be reduced in place, as `size` of `MPI_INT64_T` with `MPI_MAX`.
   [[nodiscard]] std::int64_t* data() { return words_.data(); }
 
-  /// Once reduced: whether all ranks described the same.
-  [[nodiscard]] bool alike() const { return words_[0] == -words_[1] && words_[2] == -words_[3]; }
+  /// Once reduced: whether all ranks described the same as this one.
+  [[nodiscard]] bool alike() const {
+    return words_[0] == count_ && words_[1] == -count_ && words_[2] == value_bytes_ &&
+           words_[3] == -value_bytes_;
+  }
 
-  /// Once reduced: why the call fails. It does so on all ranks or on none.
+  /// Once reduced: why the call fails. On a sound wire it does so on all ranks or on none.
   [[nodiscard]] std::optional<MpiFailure> failure() const {
     using lakkos::detail::message;
     if (own_) return own_;
     if (words_.back() != 0) {
       const std::int64_t refusal = (std::int64_t{1} << 40) - words_.back();
-      const Cause cause = causes().at(static_cast<std::size_t>(refusal & 255));
+      const Cause cause = causes().at(static_cast<std::size_t>(refusal & 255) % causes().size());
       return MpiFailure(cause.error_class, message("rank ", refusal >> 8, " ", cause.words));
     }
     if (words_[0] != -words_[1]) {
       return MpiFailure(MPI_ERR_COUNT, message("the ranks disagree on the count: from ", -words_[1],
                                                " to ", words_[0]));
     }
+    if (words_[2] != -words_[3]) {
+      return MpiFailure(MPI_ERR_TYPE, "the ranks disagree on the datatype: floats or doubles");
+    }
     if (alike()) return std::nullopt;
-    return MpiFailure(MPI_ERR_TYPE, "the ranks disagree on the datatype: floats or doubles");
+    return MpiFailure(MPI_ERR_OTHER, "the wire altered this rank's count or datatype");
   }
 
  private:
@@ -146,6 +155,8 @@ class MpiHeader {
   }
 
   std::array<std::int64_t, size> words_{};
+  std::int64_t count_ = 0;
+  int value_bytes_ = 0;
   std::optional<MpiFailure> own_;
 };
 

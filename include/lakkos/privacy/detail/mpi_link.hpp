@@ -87,9 +87,9 @@ class MpiLink {
     }
     int first = thrown ? rank_ : size_;
     reduce(&first, 1, MPI_INT, MPI_MIN);
+    if (first != size_) cause = text_of(first, cause);
+    if (thrown) std::rethrow_exception(thrown);  // whatever the wire says
     if (first == size_) return;
-    cause = text_of(first, cause);
-    if (thrown) std::rethrow_exception(thrown);
     throw Elsewhere(lakkos::detail::message("on rank ", first, ", ", cause));
   }
 

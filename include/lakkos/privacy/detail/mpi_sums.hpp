@@ -110,7 +110,7 @@ class MpiSums {
       const Piece piece{first, std::min(MpiSum::piece_size, sum.size() - first)};
       const auto wire = sum.encode(values, bytes, piece);
       link.reduce(wire.data(), wire.size() / sum.word_bytes(), sum.word_type(), MPI_SUM);
-      if (!sum.decode(result, bytes, piece)) return false;
+      if (values == nullptr || !sum.decode(result, bytes, piece)) return false;
     }
     return true;
   }
