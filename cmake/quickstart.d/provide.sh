@@ -102,6 +102,11 @@ have_mpi4py() {
   python3 -c 'import mpi4py' 2>/dev/null || /usr/bin/python3 -c 'import mpi4py' 2>/dev/null
 }
 
+uses_debian_open_mpi() {
+  [[ -z ${MPI_HOME:-}${MPI_ROOT:-} ]] && is_debian &&
+    [[ $(readlink -f "$(command -v mpicxx)") == /usr/bin/opal_wrapper ]]
+}
+
 # All that the tests need. C, Fortran and Python only serve to try the preloaded library on.
 provide_for_tests() {
   provide_mpi
@@ -109,6 +114,8 @@ provide_for_tests() {
   [[ -n ${CC:-} ]] || require_tool cc gcc
   [[ -n ${FC:-} ]] || have gfortran || debian_install gfortran ||
     say "found no gfortran, so the tests in Fortran are left out"
+  # Debian's mpi4py would bring its Open MPI, which can take the place of the MPI in use.
+  uses_debian_open_mpi || return 0
   have_mpi4py || debian_install python3-mpi4py ||
     say "found no mpi4py, so the tests in Python are left out"
 }
