@@ -85,4 +85,16 @@ TEST_CASE("NCCL leaves device work on the stream, and allocates nothing in a ste
   CHECK(allocations_of_a_round() == 0);
 }
 
+TEST_CASE("staging grows geometrically, and frees nothing while it is in use") {
+  const Kokkos::Cuda exec;
+  const Nccl comm(exec, Mpi());
+  const auto buffers = mock::device_memory.size();
+  mock::allocations = 0;
+  for (std::vector<double> host(1000); host.size() <= 4000; host.resize(host.size() + 100)) {
+    comm.all_reduce(exec, view_of(host), Reduction::sum);
+  }
+  CHECK(mock::allocations == 3);
+  CHECK(mock::device_memory.size() == buffers + 3);
+}
+
 #endif

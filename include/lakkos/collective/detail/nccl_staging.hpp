@@ -28,10 +28,15 @@ class NcclStaging {
   std::byte* reserve(const NcclChannel& channel, std::size_t bytes) {
     if (bytes > capacity_) {
       const OnDevice current(channel.device());
-      capacity_ = 0;
-      memory_.reset();
+      buffers_.reserve(buffers_.size() + 1);
+      std::size_t capacity = std::max(bytes, 2 * capacity_);
       void* memory = nullptr;
-      const cudaError_t code = cudaMalloc(&memory, bytes);
+      cudaError_t code = cudaMalloc(&memory, capacity);
+      if (code == cudaErrorMemoryAllocation && capacity > bytes) {
+        cudaGetLastError();
+        capacity = bytes;
+        code = cudaMalloc(&memory, capacity);
+      }
       if (code == cudaErrorMemoryAllocation) {
         cudaGetLastError();
         throw OutOfMemory(lakkos::detail::message("staging for NCCL needs ", bytes,
@@ -39,10 +44,10 @@ class NcclStaging {
                           static_cast<double>(bytes));
       }
       check_cuda(code, "cudaMalloc");
-      memory_.reset(memory);
-      capacity_ = bytes;
+      buffers_.emplace_back(memory);
+      capacity_ = capacity;
     }
-    return static_cast<std::byte*>(memory_.get());
+    return latest();
   }
 
   template <class T>
@@ -69,7 +74,7 @@ class NcclStaging {
                      [](std::int32_t value) { return static_cast<std::uint16_t>(value); });
       channel.copy_now(values.data(), narrow_.data(), values.size_bytes());
     } else {
-      channel.copy_now(values.data(), memory_.get(), values.size_bytes());
+      channel.copy_now(values.data(), latest(), values.size_bytes());
     }
   }
 
@@ -96,7 +101,12 @@ class NcclStaging {
   }
 
  private:
-  CudaOwned<void*> memory_;
+  [[nodiscard]] std::byte* latest() const {
+    return buffers_.empty() ? nullptr : static_cast<std::byte*>(buffers_.back().get());
+  }
+
+  // Outgrown ones stay, as cudaFree waits for the whole device and cannot watch for NCCL's errors.
+  std::vector<CudaOwned<void*>> buffers_;
   std::size_t capacity_ = 0;
   std::vector<std::uint16_t> narrow_;
   std::vector<std::int32_t> wide_;
