@@ -16,7 +16,7 @@ void race_over_nccl(const Course& course, int rounds, Report* report) {
   const collective::Nccl comm(exec, collective::Mpi{});
   const int colluders = comm.size() > 1 ? 1 : 0;
 
-  Race<Kokkos::Cuda> race(course, rounds);
+  Race<Kokkos::Cuda> race(course, true, rounds);
   race.runners.push_back({"ncclAllReduce", [&] {
                             comm.all_reduce(exec, race.values, collective::Reduction::sum);
                             comm.fence(exec);

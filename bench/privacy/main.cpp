@@ -6,10 +6,8 @@
 #include <mpi.h>
 
 #include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "privacy/program.hpp"
 #include "privacy/race.hpp"
@@ -29,27 +27,21 @@ struct Goals {
   std::optional<Goal> chacha{};
 };
 
-void sum_plainly(const void* from, float* to, std::size_t count) {
-  MPI_Allreduce(from, to, static_cast<int>(count), MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
-}
-
 void add_plain(HostRace& race) {
-  float* const values = race.values.data();
-  const std::size_t count = race.values.size();
-  race.runners.push_back({"MPI_Allreduce", [=] { sum_plainly(MPI_IN_PLACE, values, count); }});
-  race.runners.push_back(
-      {"MPI_Allreduce, not in place", [=, from = std::vector<float>(count, race.value())] {
-         sum_plainly(from.data(), values, count);
-       }});
-
-  // Our own pieces, without privacy: the least that a private call could take.
-  constexpr std::size_t piece = 1 << 18;
-  if (count <= piece) return;
-  race.runners.push_back({"MPI_Allreduce, in pieces", [=] {
-                            for (std::size_t i = 0; i < count; i += piece) {
-                              sum_plainly(MPI_IN_PLACE, values + i, piece);
-                            }
-                          }});
+  const auto add = [&](const std::string& name, std::size_t piece) {
+    const float* const from = race.source.data();
+    float* const to = race.values.data();
+    race.runners.push_back(
+        {name, [=, count = race.values.size()] {
+           for (std::size_t i = 0; i < count; i += piece) {
+             MPI_Allreduce(from == to ? MPI_IN_PLACE : static_cast<const void*>(from + i), to + i,
+                           static_cast<int>(piece), MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+           }
+         }});
+  };
+  constexpr std::size_t ours = 1 << 18;
+  add("MPI_Allreduce", race.values.size());
+  if (race.values.size() > ours) add("MPI_Allreduce, in our pieces", ours);
 }
 
 void add_drop_in(HostRace& race, MPI_Comm comm, const Threat& threat) {
@@ -67,7 +59,8 @@ void add_drop_in(HostRace& race, MPI_Comm comm, const Threat& threat) {
        .deviation = calibrate(count, ranks, privacy::Unit::rank, threat, mechanism).sum_deviation});
 }
 
-void race_sums(const Course& course, const Goals& goals, int rounds, Report* report) {
+void race_sums(const Course& course, const Goals& goals, bool in_place, int rounds,
+               Report* report) {
   const collective::Mpi comm;
   const int colluders = comm.size() > 1 ? 1 : 0;
   const Threat shares = Threat::shares(colluders);
@@ -75,22 +68,29 @@ void race_sums(const Course& course, const Goals& goals, int rounds, Report* rep
   MPI_Comm copy = MPI_COMM_NULL;
   MPI_Comm_dup(MPI_COMM_WORLD, &copy);
 
-  HostRace race(course, rounds);
+  HostRace race(course, in_place, rounds);
   add_plain(race);
   race.add_private<Aes>("full pool", comm, shares, true, goals.pooled);
   race.add_private<Aes>("refill counted, AES", comm, shares, false, goals.aes);
   race.add_private<ChaCha20>("refill counted, ChaCha20", comm, shares, false, goals.chacha);
-  race.add_private<Aes>("masked, full pool, AES", comm, masked, true);
-  race.add_private<Aes>("masked, refill counted, AES", comm, masked, false);
-  add_drop_in(race, copy, shares);
+  if (in_place) {
+    race.add_private<Aes>("masked, full pool, AES", comm, masked, true);
+    race.add_private<Aes>("masked, refill counted, AES", comm, masked, false);
+    add_drop_in(race, copy, shares);
+  }
   race.run(report);
   MPI_Comm_free(&copy);
 }
 
 void races(int rounds, Report* report) {
-  if (report != nullptr) report->heading("Time over a plain MPI_Allreduce of floats, in place");
-  race_sums(small_course(), {.pooled = at_most(1.6)}, rounds, report);
-  race_sums(large_course(), {at_most(1.8), at_most(2.4), at_most(3.3)}, rounds, report);
+  for (const bool in_place : {true, false}) {
+    if (report != nullptr) {
+      report->heading(in_place ? "Time over a plain MPI_Allreduce of floats, in place"
+                               : "The same, with the values and their total apart");
+    }
+    race_sums(small_course(), {.pooled = at_most(1.6)}, in_place, rounds, report);
+    race_sums(large_course(), {at_most(1.8), at_most(2.4), at_most(3.3)}, in_place, rounds, report);
+  }
   if (report != nullptr) race_records(rounds, *report);
 }
 

@@ -65,14 +65,19 @@ class Budgets {
   int made_ = 0;
 };
 
-/// Private and plain sums of the same floats, in place, which is MPI's fastest form.
+/// Private and plain sums of the same floats. MPI is fastest in place, and otherwise they are read
+/// from `source`.
 template <class Exec>
 class Race {
  public:
   using Space = typename Exec::memory_space;
 
-  Race(const Course& course, int rounds)
-      : course(course), values("values", course.values), rounds_(rounds) {}
+  Race(const Course& course, bool in_place, int rounds)
+      : course(course),
+        values("values", course.values),
+        source(in_place ? values : Kokkos::View<float*, Space>("source", course.values)),
+        name_(course.name + (in_place ? "" : " apart") + ": "),
+        rounds_(rounds) {}
 
   /// What each rank holds when a runner is checked.
   [[nodiscard]] float value() const { return 1 / std::sqrt(static_cast<float>(course.values)); }
@@ -84,7 +89,7 @@ class Race {
     const auto sum = std::make_shared<privacy::AllReduce<Comm, Space, G>>(
         Exec{}, comm, course.values, threat, budgets.make(course), privacy::Mechanism{.clip = 1},
         privacy::PlanOptions{.pooled_calls = pooled ? course.batch : 0});
-    runners.push_back({name, [=, this, exec = Exec{}] { (*sum)(exec, values); },
+    runners.push_back({name, [=, this, exec = Exec{}] { (*sum)(exec, source, values); },
                        [=] { sum->refill(Exec{}); }, sum->calibration().sum_deviation, goal});
   }
 
@@ -96,21 +101,22 @@ class Race {
       for (std::size_t i = 0; i < runners.size(); ++i) times[i].seconds.push_back(lap(runners[i]));
     }
     if (report == nullptr) return;
-    report->add(course.name + ": " + runners[0].name + ", us", 1e3 * times[0].milliseconds());
+    report->add(name_ + runners[0].name + ", us", 1e3 * times[0].milliseconds());
     for (std::size_t i = 1; i < runners.size(); ++i) {
-      report->add(course.name + ": " + runners[i].name, times[i].over(times[0]), runners[i].goal);
+      report->add(name_ + runners[i].name, times[i].over(times[0]), runners[i].goal);
     }
   }
 
   Course course;
   Kokkos::View<float*, Space> values;
+  Kokkos::View<float*, Space> source;
   Budgets budgets;
   std::vector<Runner> runners;
 
  private:
   /// The result must be the true sum, with noise of the size that the runner claims.
   void check(const Runner& runner) const {
-    Kokkos::deep_copy(values, value());
+    Kokkos::deep_copy(source, value());
     runner.call();
     int ranks = 0;
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
@@ -139,6 +145,7 @@ class Race {
     return seconds / (course.batch * course.batches);
   }
 
+  std::string name_;
   int rounds_;
 };
 
