@@ -185,7 +185,7 @@ class Plan : public std::enable_shared_from_this<Plan<Comm, Space, G>> {
                  status_of<typename Engine<Int, G>::Word>(call.error, comm_.rank()));
   }
 
-  /// A transport's own fence notices a failed network, for which that of `exec` would wait for ever.
+  /// A transport's own fence notices a failed network, where that of `exec` would never return.
   template <ExecutionSpace Exec>
   void await(const Exec& exec) const {
     if constexpr (requires { comm_.fence(exec); }) {
