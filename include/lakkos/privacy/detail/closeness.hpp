@@ -3,7 +3,7 @@
 // The constants of the proof in docs/privacy-proof.md.
 namespace lakkos::privacy::detail {
 
-/// The variance, in grid steps squared, that rounding to the grid uses up and that earns no privacy.
+/// The variance, in grid steps squared, that rounding uses up and that earns no privacy.
 inline constexpr double rounding_variance = 8;
 
 /// The least scale of one rank's share of the noise, in grid steps.
