@@ -38,7 +38,7 @@ class AllReduce : public detail::Planned<Comm, Space, G> {
   AllReduce(const Exec& exec, const Comm& comm, std::size_t size, const Threat& threat,
             const Budget& budget, const Mechanism& mechanism, const PlanOptions& options = {}) {
     this->make_plan(exec, comm,
-                    detail::Proposal{size, Unit::rank, false, threat, budget, mechanism, options},
+                    detail::Proposal{size, Unit::rank, threat, budget, mechanism, options},
                     [](const detail::Settlement& /*settled*/) {});
   }
 

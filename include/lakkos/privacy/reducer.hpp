@@ -52,12 +52,11 @@ class Reducer : public detail::Planned<Comm, Space, G> {
   template <ExecutionSpace Exec>
   Reducer(const Exec& exec, const Comm& comm, std::size_t size, Unit unit, const Threat& threat,
           const Budget& budget, const Mechanism& mechanism, const PlanOptions& options = {}) {
-    const bool by_record = unit == Unit::record;
     this->make_plan(
-        exec, comm, detail::Proposal{size, unit, by_record, threat, budget, mechanism, options},
+        exec, comm, detail::Proposal{size, unit, threat, budget, mechanism, options},
         [&](const detail::Settlement& settled) {
           const detail::Clipping clipping{mechanism.clip, settled.engine.calibration.sensitivity};
-          if (by_record) {
+          if (unit == Unit::record) {
             clipped_.emplace(exec, size, clipping);
           } else {
             whole_.emplace(exec, size, clipping);

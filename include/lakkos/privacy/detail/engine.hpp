@@ -54,6 +54,7 @@ class Engine {
   template <Backend B>
   Engine(const B& backend, const EngineSetup& setup)
       : size_(setup.size),
+        chunk_(setup.chunk),
         step_(setup.calibration.step),
         clipping_{setup.clip, setup.calibration.sensitivity},
         noise_(backend, setup.calibration.share_scale, setup.pool),
@@ -62,29 +63,10 @@ class Engine {
     for (const MaskKey& mask : setup.masks) {
       masks_.push_back({Keystream<G>(G(mask.key)), mask.subtracts});
     }
-    reserve(backend, setup.chunk);
+    allocate_wire(backend);
   }
 
   [[nodiscard]] Reservoir<Int, G>& noise() { return noise_; }
-
-  /// Makes room for pieces of `count` values, between calls.
-  template <Backend B>
-  void reserve(const B& backend, std::size_t count) {
-    if (buffer_ && count <= room_) return;
-    // A peer on the same node pins each page that it copies from, so long pieces go in huge ones.
-    constexpr std::size_t huge = std::size_t{2} << 20;
-    const std::size_t bytes = (lead + count) * sizeof(Word);
-    const bool in_huge_pages = HostBackend<B> && bytes >= huge / 2;
-    std::size_t room = in_huge_pages ? (bytes / huge + 2) * huge : bytes;
-    buffer_ = backend.template allocate<Word>("lakkos::privacy::wire", room / sizeof(Word));
-    void* start = buffer_.get();
-    if (in_huge_pages) {
-      lakkos::detail::prefer_huge_pages(start, room);
-      std::align(huge, bytes, start, room);
-    }
-    wire_ = static_cast<Word*>(start) + lead;
-    room_ = count;
-  }
 
   template <Backend B, Contribution T>
   void begin(const B& backend, const T* values, const Status<Word>& status = {}) {
@@ -101,7 +83,7 @@ class Engine {
   /// The words to sum over the ranks, in place. Those of the first piece begin with the status.
   template <Backend B, Contribution T>
   std::span<Word> encode(const B& backend, const T* values, Piece piece) {
-    lakkos::detail::require(piece.first >= sent_ && piece.first % 16 == 0 && piece.count <= room_,
+    lakkos::detail::require(piece.first >= sent_ && piece.first % 16 == 0 && piece.count <= chunk_,
                             "a piece would use a mask twice, or does not fit");
     sent_ = piece.first + piece.count;
     noise_.take(backend, reinterpret_cast<Int*>(wire_), piece.count,
@@ -147,6 +129,22 @@ class Engine {
 
   [[nodiscard]] Word* status_words() const { return wire_ - status_size; }
 
+  template <Backend B>
+  void allocate_wire(const B& backend) {
+    // A peer on the same node pins each page that it copies from, so long pieces go in huge ones.
+    constexpr std::size_t huge = std::size_t{2} << 20;
+    const std::size_t bytes = (lead + chunk_) * sizeof(Word);
+    const bool in_huge_pages = HostBackend<B> && bytes >= huge / 2;
+    std::size_t room = in_huge_pages ? (bytes / huge + 2) * huge : bytes;
+    buffer_ = backend.template allocate<Word>("lakkos::privacy::wire", room / sizeof(Word));
+    void* start = buffer_.get();
+    if (in_huge_pages) {
+      lakkos::detail::prefer_huge_pages(start, room);
+      std::align(huge, bytes, start, room);
+    }
+    wire_ = static_cast<Word*>(start) + lead;
+  }
+
   template <Backend B, std::floating_point T>
   void add(const B& backend, const T* values, const MoveNoise<Word>& noise, std::size_t count) {
     std::uint64_t* const so_far = grid_squares_.get() + encoded_ % 2;
@@ -167,6 +165,7 @@ class Engine {
   }
 
   std::size_t size_;
+  std::size_t chunk_;
   double step_;
   Clipping clipping_;
   Reservoir<Int, G> noise_;
@@ -175,7 +174,6 @@ class Engine {
   Secret<std::uint64_t> grid_squares_;  // two, so that a kernel reads one and writes the other
   Secret<Word> buffer_;
   Word* wire_ = nullptr;
-  std::size_t room_ = 0;
   std::uint64_t call_ = 0;     // names the masks' stream
   std::uint64_t encoded_ = 0;  // kernels so far in this call
   std::size_t sent_ = 0;       // values so far in this call

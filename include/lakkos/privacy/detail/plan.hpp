@@ -44,7 +44,6 @@ class Plan : public std::enable_shared_from_this<Plan<Comm, Space, G>> {
       } else {
         wide_ = std::make_unique<Engine<std::int64_t, G>>(kernels, settled_.engine);
       }
-      with_engine([&](auto& engine) { engine.reserve(kernels, size()); });
       allocate(settled_);
     });
     settled_.engine.masks.clear();
@@ -85,14 +84,14 @@ class Plan : public std::enable_shared_from_this<Plan<Comm, Space, G>> {
       begin(kernels, engine, call);
       Piece piece{0, 0};
       do {
-        piece.count = std::min(settled_.engine.chunk, size() - piece.first);
+        piece.count = std::min(settled_.blocking_chunk, size() - piece.first);
         comm_.all_reduce(exec, view_of(engine.encode(kernels, call.values, piece)),
                          collective::Reduction::sum);
         conclude(exec, kernels, engine, call.error, result, piece);
         piece.first += piece.count;
       } while (piece.first < size());
     });
-    if (!runs_tiles<Exec> && size() > settled_.engine.chunk) await(exec);
+    if (!runs_tiles<Exec> && size() > settled_.blocking_chunk) await(exec);
   }
 
   /// `held` is whatever must live until the call is over.

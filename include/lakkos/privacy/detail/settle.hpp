@@ -27,7 +27,6 @@ namespace lakkos::privacy::detail {
 struct Proposal {
   std::size_t size;
   Unit unit;
-  bool samples;  ///< whether the plan can take a sample
   const Threat& threat;
   const Budget& budget;
   Mechanism mechanism;
@@ -36,6 +35,7 @@ struct Proposal {
 
 struct Settlement {
   EngineSetup engine{};
+  std::size_t blocking_chunk = 0;  ///< a call that only starts sends all at once
   double sampling_rate = 1;
   std::optional<Meter> meter{};
   std::int64_t calls_left = 0;  ///< on the poorest rank
@@ -47,8 +47,8 @@ inline Mechanism with_defaults(const Proposal& proposal) {
     mechanism.noise_multiplier = proposal.budget.noise_multiplier();
   }
   if (mechanism.sampling_rate == 0) mechanism.sampling_rate = proposal.budget.terms().sampling_rate;
-  lakkos::detail::require(proposal.samples || mechanism.sampling_rate == 1, "the sampling rate is ",
-                          mechanism.sampling_rate,
+  lakkos::detail::require(proposal.unit == Unit::record || mechanism.sampling_rate == 1,
+                          "the sampling rate is ", mechanism.sampling_rate,
                           ", but only a reducer whose unit is the record "
                           "takes a sample, and nothing else earns its amplification");
   return mechanism;
@@ -133,7 +133,7 @@ Settlement settle(const Exec& exec, const Comm& comm, const Proposal& proposal,
   // Whatever the wire made of those, masks need pieces that begin on a block.
   settled.calls_left = std::clamp<std::int64_t>(least[0], 0, settled.calls_left);
   const std::size_t greatest = 0 - static_cast<std::size_t>(least[1]);
-  settled.engine.chunk = std::max(chunk, whole_blocks(std::min(greatest, proposal.size)));
+  settled.blocking_chunk = std::max(chunk, whole_blocks(std::min(greatest, proposal.size)));
   if (masked) settled.engine.masks = exchange_keys(exec, comm, proposal.threat, settled.engine);
   return settled;
 }
