@@ -35,7 +35,9 @@ with these in every rank's environment:
   LAKKOS_PRIVATE_ALLOW             what may pass unprotected: broadcasts, gathers, messages
   LAKKOS_PRIVATE_PATIENCE          seconds to wait for all ranks to ask for privacy [60])";
 
-std::string file_of(const std::string& path, int rank) { return path + "." + std::to_string(rank); }
+std::string file_of(const std::string& path, int rank) {
+  return privacy::detail::file_of_rank(path, rank).string();
+}
 
 void create(const std::string& path, int first, int ranks, const privacy::Terms& terms) {
   for (int rank = first; rank < first + ranks; ++rank) {

@@ -20,7 +20,7 @@ Process& process() {
 
 OpenBudget& Process::budget(const std::string& path) {
   const std::string file = std::filesystem::weakly_canonical(
-      std::filesystem::absolute(path + "." + std::to_string(rank)));
+      std::filesystem::absolute(lakkos::privacy::detail::file_of_rank(path, rank)));
   const std::scoped_lock lock(mutex);
   if (const auto found = budgets.find(file); found != budgets.end()) return found->second;
   lakkos::detail::require(std::filesystem::exists(file), "the budget ", file,
